@@ -1,0 +1,46 @@
+"""The one family of errors whose messages pages and commands show as they are."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ThetalabError(Exception):
+    """Something that the user can put right. The message names the cause."""
+
+
+class ModelError(ThetalabError):
+    """A model, or a change to one, is not valid."""
+
+
+class EvidenceError(ThetalabError):
+    """A finding does not fit its node."""
+
+
+class ImpossibleEvidenceError(EvidenceError):
+    """The findings, taken together, have probability zero."""
+
+
+class TooDenseError(ThetalabError):
+    """Exact inference would need more memory or time than the limits allow."""
+
+
+def quoted(names: Iterable[str], most: int = 12) -> str:
+    """List names for a message.
+
+    >>> quoted(["a", "b", "c"], most=2)
+    '"a", "b" and 1 more'
+    """
+    names = list(names)
+    shown = ", ".join(f'"{name}"' for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing.
+
+    >>> suggestion("Alpas", ["alphas", "beta"])
+    ' Did you mean "alphas"?'
+    """
+    by_folded = {word.casefold(): word for word in known}
+    nearest = get_close_matches(wrong.casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

@@ -1,0 +1,1 @@
+"""Bayesian networks: the validated model, its tables, and the questions that it answers."""

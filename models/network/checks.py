@@ -1,0 +1,60 @@
+"""Tables that are valid but are seldom what their designer means."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from models.arrays import Array
+from models.network.dibello import Design, state_values
+from models.network.distributions import DiBello
+from models.network.model import Node
+from models.network.tables import by_parent, row_states
+
+# A fall smaller than this would not show in a table, and may be rounding.
+_VISIBLE_FALL = 5e-5
+
+
+def cautions(node: Node, parents: Sequence[Node], table: Array) -> list[str]:
+    return [*_crossings(node, parents), *_falls(node, parents, table)]
+
+
+def _crossings(node: Node, parents: Sequence[Node]) -> Iterator[str]:
+    if not isinstance(node.distribution, DiBello):
+        return
+    design = Design(node, parents)
+    if not design.link.ordered:
+        return
+    etas = design.effective_thetas()
+    for index in range(1, etas.shape[1]):
+        rows = np.flatnonzero(etas[:, :index].max(axis=1) >= etas[:, index])
+        if rows.size:
+            above = node.states[int(etas[rows[0], :index].argmax())]
+            where = "in every row"
+            if rows.size < len(etas):
+                where = f"in {rows.size} of {len(etas)} rows, such as {_row(parents, int(rows[0]))}"
+            yield (
+                f'"{node.states[index]}" has probability 0 {where}: its curve meets or crosses that of '
+                f'"{above}". Give "{above}" the larger beta.'
+            )
+
+
+def _falls(node: Node, parents: Sequence[Node], table: Array) -> Iterator[str]:
+    at_least = by_parent(np.cumsum(table, axis=1)[:, :-1], parents)
+    for axis, parent in enumerate(parents):
+        # States run downwards, so a rise along this axis is a fall as the skill rises.
+        falls = np.diff(at_least, axis=axis)
+        if falls.max() > _VISIBLE_FALL:
+            worst = np.unravel_index(falls.argmax(), falls.shape)
+            step, state = int(worst[axis]), int(worst[-1])
+            outcome = f'"{node.states[state]}"' + (" or higher" if state else "")
+            values = state_values(parent)
+            cause = " Its state values are out of order." if values[step] < values[step + 1] else ""
+            yield (
+                f'The chance of {outcome} falls by up to {falls.max():.2g} as "{parent.name}" rises from '
+                f'"{parent.states[step + 1]}" to "{parent.states[step]}".{cause}'
+            )
+
+
+def _row(parents: Sequence[Node], row: int) -> str:
+    states = row_states(parents, row)
+    return ", ".join(f"{parent.name} = {state}" for parent, state in zip(parents, states, strict=True))

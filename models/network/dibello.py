@@ -1,0 +1,130 @@
+"""The DiBello method: state values → a rule for each transition → a link → a table.
+
+A `Design` is a node's structure with its numbers pulled out into one vector. A shared parameter has one
+place in the vector however many transitions read it, so whatever moves the vector keeps it shared.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from models.arrays import Array
+from models.network.links import LINKS
+from models.network.model import Node
+from models.network.rules import RULES, Rule
+
+POSITIVE_FIELDS = frozenset({"alphas", "alpha", "scale"})
+
+
+class Address(NamedTuple):
+    """Where a number stands in a distribution."""
+
+    field: str
+    state: str | None = None
+    """The transition that owns it, or None if it is shared."""
+    parent: str | None = None
+
+
+class _Step(NamedTuple):
+    rule: Rule
+    thetas: Array
+    alphas: list[int]
+    betas: list[int]
+
+
+def state_values(node: Node) -> Array:
+    """The node's own values, or else the medians of equal slices of a standard normal, highest first."""
+    if node.values is not None:
+        return np.array(node.values)
+    count = len(node.states)
+    return np.asarray(ndtri((2 * np.arange(count - 1, -1, -1) + 1) / (2 * count)))
+
+
+def theta_rows(parents: Sequence[Node]) -> Array:
+    """The parents' values in each row of a table (rows × parents), the last parent varying fastest."""
+    if not parents:
+        return np.empty((1, 0))
+    grids = np.meshgrid(*map(state_values, parents), indexing="ij", copy=False)
+    return np.stack(grids, axis=-1).reshape(-1, len(parents))
+
+
+def parameters(node: Node) -> dict[Address, float]:
+    """Every number that the node's table depends on, each once."""
+    distribution = node.dibello
+    found = {}
+    for state in distribution.transition_states(node.states):
+        for part in transition_parameters(node, state):
+            found.update(part)
+    if distribution.scale is not None:
+        found[Address("scale")] = distribution.scale
+    return found
+
+
+def transition_parameters(node: Node, state: str | None) -> list[dict[Address, float]]:
+    """One transition's slopes and its difficulties, those by parent in the parents' order."""
+    distribution = node.dibello
+    rule = RULES[distribution.get(state, "rule")]
+    parts = []
+    for field in (rule.slope_field, rule.difficulty_field):
+        owner, value = distribution.owner(state, field), distribution.get(state, field)
+        if field == rule.parent_field:
+            used = [parent for parent in node.parents if parent in (value or {})]
+            parts.append({Address(field, owner, parent): value[parent] for parent in used})
+        else:
+            parts.append({Address(field, owner): value})
+    return parts
+
+
+def with_parameters(node: Node, values: dict[Address, float]) -> Node:
+    fields = node.dibello.plain()
+    for (field, state, parent), value in values.items():
+        holder: dict[str, Any] = fields if state is None else fields["transitions"][state]
+        if parent is None:
+            holder[field] = value
+        else:
+            holder[field][parent] = value
+    return node.changed(distribution=fields)
+
+
+class Design:
+    def __init__(self, node: Node, parents: Sequence[Node]) -> None:
+        distribution = node.dibello
+        named = parameters(node)
+        self.addresses = list(named)
+        self.values: Array = np.array(list(named.values()))
+        self.link = LINKS[distribution.link]
+        self._state_count = len(node.states)
+        place = {address: index for index, address in enumerate(named)}
+        self._scale = place.get(Address("scale"))
+        thetas = theta_rows(parents)
+        self._steps = []
+        for state in distribution.transition_states(node.states):
+            alphas, betas = ([place[address] for address in part] for part in transition_parameters(node, state))
+            used = distribution.parents_used(state)
+            columns = [index for index, parent in enumerate(node.parents) if parent in used]
+            used_thetas = thetas if len(columns) == len(parents) else thetas[:, columns]
+            self._steps.append(_Step(RULES[distribution.get(state, "rule")], used_thetas, alphas, betas))
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether no transition takes a minimum or a maximum over several parents."""
+        return all(step.rule.smooth or step.thetas.shape[1] < 2 for step in self._steps)
+
+    def effective_thetas(self, values: Array | None = None) -> Array:
+        """Rows × transitions, at the node's own parameters or at `values`."""
+        at = self.values if values is None else values
+        etas = [
+            step.rule.effective_theta(step.thetas, at[step.alphas], at[step.betas]) for step in self._steps
+        ]
+        return np.column_stack(etas)
+
+    def probabilities(self, etas: Array, values: Array | None = None) -> Array:
+        at = self.values if values is None else values
+        return self.link.probabilities(
+            etas, self._state_count, 1.0 if self._scale is None else at[self._scale]
+        )
+
+    def table(self) -> Array:
+        return self.probabilities(self.effective_thetas())

@@ -1,0 +1,41 @@
+"""What observing one node would say about its parents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Array
+from models.network.inference import joint_prior
+from models.network.model import Node
+from models.network.summaries import mutual_information
+from models.network.tables import Network
+
+
+@dataclass(frozen=True)
+class ParentEffect:
+    parent: Node
+    prior: Array
+    posteriors: list[Array | None]
+    """After each outcome; None where the outcome cannot occur."""
+    bits: float
+
+
+@dataclass(frozen=True)
+class Effects:
+    outcomes: Array
+    parents: list[ParentEffect]
+
+
+def effects(network: Network, node: Node, table: Array) -> Effects:
+    """`node` and its `table` may be a draft: only its parents need be in the network."""
+    prior = joint_prior(network, node.parents)
+    joint = prior[..., None] * table.reshape(*prior.shape, -1)
+    outcomes = joint.reshape(-1, len(node.states)).sum(axis=0)
+    found = []
+    for axis, parent in enumerate(network.model.parents_of(node)):
+        pair = np.einsum(joint, range(joint.ndim), [axis, joint.ndim - 1])
+        after = [
+            column / total if total > 0 else None for column, total in zip(pair.T, outcomes, strict=True)
+        ]
+        found.append(ParentEffect(parent, pair.sum(axis=1), after, mutual_information(pair)))
+    return Effects(outcomes, found)

@@ -1,0 +1,126 @@
+"""The DiBello parameters whose table comes nearest to given probabilities.
+
+Nearest means the largest Σ weight · share · log p over the cells given, which is the smallest weighted
+Kullback–Leibler divergence. With expected counts for weights, that is the M-step of calibration. The cells
+left blank in a row count as one pooled state.
+
+The divergence is written as a sum of squared deviance residuals, so that Gauss–Newton steps apply. Two
+small penalties are added: one keeps graded curves in order, and one, where the targets leave parameters
+free, prefers those nearest to where they stand. Alphas and the scale move on the log scale.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from models import limits
+from models.arrays import Array
+from models.errors import ModelError
+from models.network.dibello import POSITIVE_FIELDS, Design, with_parameters
+from models.network.distributions import ROW_SUM_TOLERANCE
+from models.network.model import Node
+from models.network.tables import row_states
+
+_PULL_TO_START = 1e-3
+_ORDER_PENALTY = 30.0
+_ORDER_MARGIN = 1e-3
+# A divergence per row that no table on a page would show. There is no need to try other starts.
+_NEGLIGIBLE = 1e-7
+_RANDOM_STARTS = 6
+
+
+def fit(node: Node, parents: Sequence[Node], shares: Array, weights: Array | None = None) -> Node:
+    """`shares` is shaped like the table, with NaN for blanks. `weights` has one entry for each row."""
+    design = Design(node, parents)
+    if shares.size * len(design.values) > limits.FIT_CELLS:
+        raise ModelError(
+            f"This table is too large to fit: its cells times its parameters exceed {limits.FIT_CELLS:,}."
+        )
+    objective = _Objective(design, shares, np.ones(len(shares)) if weights is None else weights)
+    best, lowest = objective.start, np.inf
+    for start in objective.starts(node):
+        result = least_squares(objective.residuals, start, bounds=objective.bounds, max_nfev=60, ftol=1e-7)
+        if result.cost < lowest:
+            best, lowest = result.x, result.cost
+        if objective.divergence(best) < _NEGLIGIBLE:
+            break
+    return with_parameters(node, dict(zip(design.addresses, objective.values(best).tolist(), strict=True)))
+
+
+def fit_targets(node: Node, parents: Sequence[Node], targets: Array) -> Node:
+    """Fit probabilities that someone typed, and round the parameters to four decimals."""
+    if np.isnan(targets).all():
+        raise ModelError("Type at least one target probability first.")
+    totals, complete = np.nansum(targets, axis=1), ~np.isnan(targets).any(axis=1)
+    # Room for a row that was rounded to two places, such as 0.33, 0.33, 0.33.
+    slack = 10 * ROW_SUM_TOLERANCE
+    for row in np.flatnonzero((totals > 1 + slack) | (complete & (totals < 1 - slack))):
+        label = ", ".join(row_states(parents, int(row))) or node.name
+        raise ModelError(f"The targets for {label} add up to {totals[row]:.4g}, but a row adds up to 1.")
+    fitted = Design(
+        fit(node, parents, targets / np.where(complete | (totals > 1), totals, 1)[:, None]), parents
+    )
+    rounded = {
+        address: round(value, 4) + 0.0
+        if abs(value) >= 0.01 or address.field not in POSITIVE_FIELDS
+        else value
+        for address, value in zip(fitted.addresses, fitted.values.tolist(), strict=True)
+    }
+    return with_parameters(node, rounded)
+
+
+class _Objective:
+    def __init__(self, design: Design, shares: Array, weights: Array) -> None:
+        self._design = design
+        self._logged = np.array([address.field in POSITIVE_FIELDS for address in design.addresses])
+        self.start = design.values.copy()
+        self.start[self._logged] = np.log(design.values[self._logged])
+        reach = np.maximum(np.where(self._logged, np.log(100), 20), np.abs(self.start) + 1e-6)
+        self.bounds = (-reach, reach)
+        self._rows = np.flatnonzero(~np.isnan(shares).all(axis=1) & (weights > 0))
+        self._blank = np.isnan(shares[self._rows])
+        given = np.nan_to_num(shares[self._rows])
+        rest = np.where(self._blank.any(axis=1), np.maximum(1 - given.sum(axis=1), 0), 0)
+        self._targets = np.column_stack([given, rest])
+        self._root_weights = np.sqrt(weights[self._rows] / weights.max())[:, None]
+
+    def values(self, point: Array) -> Array:
+        values = point.copy()
+        values[self._logged] = np.exp(point[self._logged])
+        return values
+
+    def starts(self, node: Node) -> Iterator[Array]:
+        """Where the parameters stand; a neutral point; and, as min and max make local optima, some more."""
+        yield self.start
+        count = len(node.states)
+        rungs = {state: 1 - 2 * (index + 1) / count for index, state in enumerate(node.states)}
+        ladder = np.array([rungs.get(address.state or "", 0.0) for address in self._design.addresses])
+        neutral = np.where(self._logged, 0.0, 2 * ladder)
+        yield neutral
+        if not self._design.is_smooth:
+            generator = np.random.default_rng(0)
+            for _ in range(_RANDOM_STARTS):
+                yield neutral + generator.uniform(-1, 1, len(neutral))
+
+    def divergence(self, point: Array) -> float:
+        return float(np.square(self.residuals(point)[: -len(point)]).sum() / (2 * max(len(self._rows), 1)))
+
+    def residuals(self, point: Array) -> Array:
+        values = self.values(point)
+        etas = self._design.effective_thetas(values)
+        table = self._design.probabilities(etas[self._rows], values)
+        pooled = np.column_stack([np.where(self._blank, 0, table), (table * self._blank).sum(axis=1)])
+        parts = [(self._root_weights * _deviance_residuals(self._targets, pooled)).ravel()]
+        if self._design.link.ordered:
+            crossing = np.clip(_ORDER_MARGIN - np.diff(etas, axis=1), 0, 1e6)
+            parts.append(_ORDER_PENALTY * crossing.ravel())
+        return np.concatenate([*parts, _PULL_TO_START * np.clip(point - self.start, -1e6, 1e6)])
+
+
+def _deviance_residuals(targets: Array, fitted: Array) -> Array:
+    """Signed roots of 2 (t log(t / p) − t + p), in a form that stays accurate as p nears t."""
+    wanted = targets > 1e-12
+    excess = np.maximum(fitted / np.where(wanted, targets, 1), 1e-15) - 1
+    half_deviance = np.where(wanted, targets * (excess - np.log1p(excess)), fitted)
+    return np.asarray(np.where(wanted & (excess < 0), -1, 1) * np.sqrt(2 * half_deviance))

@@ -1,0 +1,44 @@
+"""A DiBello node's formulas, written out with its current numbers."""
+
+from models.network.form import Form, Step
+from models.network.links import LINKS
+from models.network.model import Node
+from models.network.rules import RULES
+
+
+def formula_lines(node: Node) -> list[str]:
+    form = Form.of(node)
+    states = node.dibello.transition_states(node.states)
+    lines = [
+        f"η{'' if state is None else f'({state})'} = {_effective_theta(step)}"
+        for state, step in zip(states, form.steps, strict=True)
+    ]
+    return [*lines, LINKS[form.link].notation.format(scale=shown(form.scale or 0))]
+
+
+def shown(value: float) -> str:
+    return f"{value:.4g}".replace("-", "−")
+
+
+def minus(value: float) -> str:
+    """
+    >>> minus(1.5), minus(-2)
+    (' − 1.5', ' + 2')
+    """
+    return f" {'+' if value < 0 else '−'} {shown(abs(value))}"
+
+
+def _effective_theta(step: Step) -> str:
+    def pooled(terms: list[str]) -> str:
+        notation = (
+            RULES[step.rule].notation if len(terms) > 1 else "({sum})" if RULES[step.rule].offset else "{sum}"
+        )
+        return notation.format(terms=", ".join(terms), sum=" + ".join(terms), count=len(terms))
+
+    if not isinstance(step.slope, dict):
+        return (
+            f"{shown(step.slope)} · {pooled([name + minus(beta) for name, beta in step.by_parent.items()])}"
+        )
+    assert not isinstance(step.difficulty, dict)
+    terms = [f"{shown(alpha)} · {name}" for name, alpha in step.slope.items()]
+    return pooled(terms) + minus(step.difficulty) if terms else shown(0.0 - step.difficulty)

@@ -1,0 +1,164 @@
+"""The validated, immutable model: what a model file holds."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from models import limits
+from models.errors import ModelError, suggestion
+from models.network.complaints import BRANCH
+from models.network.distributions import DiBello, Distribution, Table
+from models.network.record import Name, NonNegative, Number, Record, Text, repeated
+
+FORMAT_VERSION = 1
+
+_one_or_many = Discriminator(
+    lambda value: BRANCH + ("many" if isinstance(value, list | tuple | dict) else "one")
+)
+_ONE, _MANY = Tag(BRANCH + "one"), Tag(BRANCH + "many")
+Weight = Annotated[Annotated[NonNegative, _ONE] | Annotated[tuple[NonNegative, ...], _MANY], _one_or_many]
+Constant = Annotated[Annotated[Number, _ONE] | Annotated[dict[Name, Number], _MANY], _one_or_many]
+
+
+class Node(Record):
+    name: Name
+    title: Text = ""
+    description: Text = ""
+    labels: tuple[Name, ...] = ()
+    states: Annotated[tuple[Name, ...], Field(min_length=2, max_length=limits.STATES)]
+    """From highest to lowest."""
+    values: tuple[Number, ...] | None = None
+    """The θ that each state stands for. By default, the midpoints of equal shares of a standard normal."""
+    bounds: tuple[tuple[Number | None, Number | None], ...] | None = None
+    """A [lower, upper) range for each state, with null for an open end."""
+    parents: tuple[Name, ...] = ()
+    prior_weight: Weight | None = None
+    distribution: Distribution
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for fault in self._faults():
+            raise ModelError(f'Node "{self.name}": {fault}')
+        return self
+
+    def _faults(self) -> Iterator[str]:
+        for field in ("states", "parents"):
+            if names := repeated(getattr(self, field)):
+                yield f"{field} lists {names} more than once."
+        for field in ("values", "bounds"):
+            entries = getattr(self, field)
+            if entries is not None and len(entries) != len(self.states):
+                yield f"{field} has {len(entries)} entries, but there are {len(self.states)} states."
+        for state, (lower, upper) in self.ranges.items():
+            if lower >= upper:
+                yield f'bounds of "{state}" must rise from lower to upper, not {lower:g} to {upper:g}.'
+        for (one, first), (other, second) in combinations(self.ranges.items(), 2):
+            if max(first[0], second[0]) < min(first[1], second[1]):
+                yield f'bounds of "{one}" and "{other}" overlap.'
+        for fault in self.distribution.faults(self.states, self.parents):
+            yield f"distribution.{fault}"
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """`bounds` by state, with open ends as infinities."""
+        return {
+            state: (-math.inf if lower is None else lower, math.inf if upper is None else upper)
+            for state, (lower, upper) in zip(self.states, self.bounds or (), strict=False)
+        }
+
+    @property
+    def dibello(self) -> DiBello:
+        """The distribution, for callers that work only on nodes with a rule and a link."""
+        if not isinstance(self.distribution, DiBello):
+            raise ModelError(f'Node "{self.name}" has no rule or link.')
+        return self.distribution
+
+
+class Model(Record):
+    """A Bayesian network for an assessment."""
+
+    format: Literal["thetalab"]
+    version: Literal[1]
+    name: Text = ""
+    description: Text = ""
+    prior_weight: NonNegative | None = None
+    constants: dict[Name, Constant] = Field(default={})
+    nodes: Annotated[tuple[Node, ...], Field(max_length=limits.NODES)]
+
+    @classmethod
+    def empty(cls, name: str = "") -> Self:
+        return cls.checked({"format": "thetalab", "version": FORMAT_VERSION, "name": name, "nodes": ()})
+
+    @cached_property
+    def by_name(self) -> dict[str, Node]:
+        return {node.name: node for node in self.nodes}
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {node.name: [] for node in self.nodes}
+        for node in self.nodes:
+            for parent in node.parents:
+                children[parent].append(node.name)
+        return children
+
+    @cached_property
+    def parents_first(self) -> list[str]:
+        try:
+            return list(TopologicalSorter({node.name: node.parents for node in self.nodes}).static_order())
+        except CycleError as error:
+            path = " → ".join(f'"{name}"' for name in error.args[1])
+            raise ModelError(f"These parents form a cycle, which a network cannot have: {path}.") from None
+
+    def node(self, name: str) -> Node:
+        if name not in self.by_name:
+            raise ModelError(f'There is no node named "{name}".{suggestion(name, self.by_name)}')
+        return self.by_name[name]
+
+    def parents_of(self, node: Node) -> list[Node]:
+        return [self.node(name) for name in node.parents]
+
+    def row_count(self, node: Node) -> int:
+        return math.prod(len(parent.states) for parent in self.parents_of(node))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if names := repeated(node.name for node in self.nodes):
+            raise ModelError(f"More than one node has the name {names}.")
+        for node in self.nodes:
+            self.check_node(node)
+        cells = sum(self.row_count(node) * len(node.states) for node in self.nodes)
+        if cells > limits.MODEL_CELLS:
+            raise ModelError(
+                f"The tables would have {cells:,} cells in all; the limit is {limits.MODEL_CELLS:,}."
+            )
+        self.parents_first  # noqa: B018 (ordering the nodes is what finds a cycle)
+        return self
+
+    def check_node(self, node: Node) -> None:
+        """Check what a node cannot check alone: that it fits its parents."""
+        for fault in self._faults(node):
+            raise ModelError(f'Node "{node.name}": {fault}')
+
+    def check_size(self, node: Node, parents: Sequence[str]) -> None:
+        if math.prod(len(self.node(name).states) for name in parents) * len(node.states) > limits.TABLE_CELLS:
+            raise ModelError(
+                f'Node "{node.name}": {len(parents)} parents make a table of more than '
+                f"{limits.TABLE_CELLS:,} cells, which is the limit."
+            )
+
+    def _faults(self, node: Node) -> Iterator[str]:
+        for parent in node.parents:
+            if parent not in self.by_name:
+                yield f'parents names "{parent}", which is not a node.{suggestion(parent, self.by_name)}'
+        self.check_size(node, node.parents)
+        rows = self.row_count(node)
+        needed = f"its parents' states make {rows:,}" if node.parents else "a node without parents has 1"
+        if isinstance(node.distribution, Table) and len(node.distribution.table) != rows:
+            yield f"distribution.table has {len(node.distribution.table):,} rows, but {needed}."
+        if isinstance(node.prior_weight, tuple) and len(node.prior_weight) != rows:
+            yield f"prior_weight has weights for {len(node.prior_weight):,} rows, but {needed}."

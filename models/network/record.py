@@ -1,0 +1,45 @@
+"""The base of every part of a model: frozen, strict, and changed only by making a checked copy."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from models.errors import ModelError, quoted
+from models.network.complaints import explain
+
+Name = Annotated[str, Field(strict=True, min_length=1)]
+Text = Annotated[str, Field(strict=True, min_length=0)]
+Number = Annotated[float, Field(strict=True)]
+Positive = Annotated[float, Field(strict=True, gt=0)]
+NonNegative = Annotated[float, Field(strict=True, ge=0)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @classmethod
+    def checked(cls, fields: Any) -> Self:
+        """Validate, and word any fault for the user."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise ModelError(explain(error, fields, cls)) from None
+
+    def changed(self, **fields: Any) -> Self:
+        return self.checked({name: getattr(self, name) for name in type(self).model_fields} | fields)
+
+    def plain(self) -> dict[str, Any]:
+        """The record as it is written in a file."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def repeated(names: Iterable[str]) -> str:
+    """The names that occur more than once, listed for a message."""
+    seen: set[str] = set()
+    again: dict[str, None] = {}
+    for name in names:
+        if name in seen:
+            again[name] = None
+        seen.add(name)
+    return quoted(again)

@@ -1,0 +1,46 @@
+"""Conditional probability tables: a row for each combination of parent states, a column for each state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.arrays import Array
+from models.network.dibello import Design
+from models.network.distributions import Table
+from models.network.model import Model, Node
+
+
+def build_table(node: Node, parents: Sequence[Node]) -> Array:
+    if isinstance(node.distribution, Table):
+        table = np.array(node.distribution.table)
+        sums = table.sum(axis=1, keepdims=True)
+        # A row that is right to rounding stays exactly as it was typed.
+        return np.where(np.abs(sums - 1) > 1e-14, table / sums, table)
+    return Design(node, parents).table()
+
+
+def row_states(parents: Sequence[Node], row: int) -> list[str]:
+    """The parent states that a row stands for."""
+    positions = np.unravel_index(row, [len(parent.states) for parent in parents])
+    return [parent.states[position] for parent, position in zip(parents, positions, strict=True)]
+
+
+def by_parent(table: Array, parents: Sequence[Node]) -> Array:
+    """The same table with an axis for each parent, and the columns last."""
+    return table.reshape(*(len(parent.states) for parent in parents), table.shape[-1])
+
+
+class Network:
+    """A model with its tables, each built when it is first needed. Safe to share between threads."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._tables: dict[str, Array] = {}
+
+    def table(self, name: str) -> Array:
+        if name not in self._tables:
+            node = self.model.node(name)
+            table = build_table(node, self.model.parents_of(node))
+            table.flags.writeable = False
+            self._tables[name] = table
+        return self._tables[name]

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import logit
+
+from models.errors import ModelError
+from models.network.checks import cautions
+from models.network.dibello import POSITIVE_FIELDS, Design, parameters, with_parameters
+from models.network.fitting import fit, fit_targets
+from tests.builders import item, model_of, skill
+from tests.models.test_tables import CPTTOOLS, REFERENCE_NETWORK
+
+MODEL = REFERENCE_NETWORK.model
+PARTIAL3 = MODEL.node("partial3")
+PARENTS = MODEL.parents_of(PARTIAL3)
+
+
+def blank():
+    return np.full((9, 3), np.nan)
+
+
+@pytest.mark.parametrize("name", list(CPTTOOLS))
+def test_each_reference_table_is_recovered_from_flat_parameters(name):
+    node = MODEL.node(name)
+    parents = MODEL.parents_of(node)
+    flat = with_parameters(node, {at: float(at.field in POSITIVE_FIELDS) for at in parameters(node)})
+    fitted = fit(flat, parents, np.array(CPTTOOLS[name]))
+    np.testing.assert_allclose(Design(fitted, parents).table(), CPTTOOLS[name], atol=2e-3)
+    assert parameters(fitted).keys() == parameters(node).keys()
+
+
+def test_one_target_gives_the_closed_form():
+    node = model_of(item("x", "")).node("x")
+    assert fit_targets(node, [], np.array([[0.8, np.nan]])).distribution.beta == pytest.approx(
+        -logit(0.8) / 1.7, abs=1e-4
+    )
+
+
+def test_parameters_that_the_targets_leave_free_stay_put():
+    targets = blank()
+    targets[4, 0] = 0.1
+    fitted = fit_targets(PARTIAL3, PARENTS, targets).distribution
+    assert fitted.transitions["FullCredit"].beta == pytest.approx(-logit(0.1) / 1.7, abs=1e-4)
+    assert (fitted.alphas, fitted.transitions["PartialCredit"].beta) == (PARTIAL3.distribution.alphas, 0)
+
+
+def test_weighted_fit_maximises_the_likelihood_of_counts():
+    counts = (
+        np.random.default_rng(1).poisson(np.array(CPTTOOLS["partial3"]) * np.arange(5, 50, 5)[:, None]) + 0.1
+    )
+    design = Design(PARTIAL3, PARENTS)
+
+    def loss(values):
+        return -(counts * np.log(design.probabilities(design.effective_thetas(values), values))).sum()
+
+    best = minimize(loss, design.values, method="Nelder-Mead", options={"xatol": 1e-8, "fatol": 1e-10})
+    totals = counts.sum(axis=1)
+    fitted = fit(PARTIAL3, PARENTS, counts / totals[:, None], totals)
+    np.testing.assert_allclose(Design(fitted, PARENTS).values, best.x, atol=1e-4)
+
+
+def test_graded_curves_stay_in_order():
+    targets = blank()
+    targets[4, 0] = 0.9
+    fitted = fit_targets(PARTIAL3, PARENTS, targets)
+    table = Design(fitted, PARENTS).table()
+    assert table[4, 0] == pytest.approx(0.9, abs=1e-3)
+    assert cautions(fitted, PARENTS, table) == []
+
+
+def test_targets_of_0_and_1_give_finite_parameters():
+    model = model_of(skill("a", 2), item("x", "a"))
+    parents = [model.node("a")]
+    fitted = fit_targets(model.node("x"), parents, np.eye(2))
+    np.testing.assert_allclose(Design(fitted, parents).table(), np.eye(2), atol=1e-4)
+
+
+@pytest.mark.parametrize("row", [[0.7, 0.7, np.nan], [0.2, 0.2, 0.2]])
+def test_a_row_that_cannot_be_a_distribution_is_named(row):
+    targets = blank()
+    targets[1] = row
+    with pytest.raises(ModelError, match="High, Mid add up to"):
+        fit_targets(PARTIAL3, PARENTS, targets)
