@@ -26,9 +26,7 @@ def number(text: str | float, what: str) -> float:
     except (ValueError, ZeroDivisionError):
         value = math.nan
     if not math.isfinite(value):
-        raise ThetalabError(
-            f'{what} must be a number, not "{plain}".' if plain else f"{what} needs a number."
-        )
+        raise ThetalabError(f'{what} must be a number, not "{plain}".' if plain else f"{what} needs a number.")
     return value
 
 

@@ -40,9 +40,7 @@ def item(name, parents, states=("Right", "Wrong"), **distribution):
     return {"name": name, "states": list(states), "parents": list(parents), "distribution": fields}
 
 
-names = st.text(min_size=1, max_size=6) | st.sampled_from(
-    ["None", "NA", "1", "0", "a=b", "<b>é</b>", "__proto__"]
-)
+names = st.text(min_size=1, max_size=6) | st.sampled_from(["None", "NA", "1", "0", "a=b", "<b>é</b>", "__proto__"])
 alphas, betas = st.floats(0.2, 2.5), st.floats(-2, 2)
 
 
@@ -65,8 +63,7 @@ def dibello_distributions(draw, states, parents):
         return {"link": link, "transitions": {state: parts(draw(rules)) for state in states[:-1]}}
     own = draw(st.sets(st.sampled_from(list(shared))))
     transitions = {
-        state: {key: value for key, value in parts(shared["rule"]).items() if key in own}
-        for state in states[:-1]
+        state: {key: value for key, value in parts(shared["rule"]).items() if key in own} for state in states[:-1]
     }
     kept = {key: value for key, value in shared.items() if key not in own}
     return {"link": link, **kept, **({"transitions": transitions} if own else {})}

@@ -20,9 +20,13 @@ def read(path: Path) -> Model:
         raise ModelError(f"{path}: {error}") from None
 
 
+def check_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise ModelError(f"A model file may not be larger than {limits.FILE_BYTES // 10**6} MB.")
+
+
 def loads(content: bytes) -> Model:
-    if len(content) > limits.FILE_BYTES:
-        raise ModelError(f"The file is larger than the limit of {limits.FILE_BYTES // 10**6} MB.")
+    check_size(len(content))
     if not content.strip():
         raise ModelError("The file is empty.")
     try:

@@ -21,6 +21,7 @@ class Curves:
     probabilities: Array
     row_thetas: Array
     rows_on_curves: bool
+    is_averaged: bool
 
 
 def response_curves(design: Design) -> Curves:
@@ -35,6 +36,5 @@ def response_curves(design: Design) -> Curves:
         return design.probabilities(etas.mean(axis=0) + np.outer(thetas - centre, slopes))
 
     thetas = np.linspace(min(row_thetas.min() - 0.5, -4), max(row_thetas.max() + 0.5, 4), _POINTS)
-    return Curves(
-        thetas, along(thetas), row_thetas, np.allclose(along(row_thetas), design.table(), atol=1e-6)
-    )
+    rows_on_curves = np.allclose(along(row_thetas), design.table(), atol=1e-6)
+    return Curves(thetas, along(thetas), row_thetas, rows_on_curves, is_averaged=etas.shape[1] > 1)

@@ -15,8 +15,6 @@ from models.network.links import LINKS
 from models.network.model import Node
 from models.network.rules import RULES, Rule
 
-POSITIVE_FIELDS = frozenset({"alphas", "alpha", "scale"})
-
 
 class Address(NamedTuple):
     """Where a number stands in a distribution."""
@@ -25,6 +23,15 @@ class Address(NamedTuple):
     state: str | None = None
     """The transition that owns it, or None if it is shared."""
     parent: str | None = None
+
+    @property
+    def kind(self) -> str:
+        """alpha, beta or scale."""
+        return self.field.removesuffix("s")
+
+    @property
+    def is_positive(self) -> bool:
+        return self.kind != "beta"
 
 
 class _Step(NamedTuple):
@@ -115,16 +122,12 @@ class Design:
     def effective_thetas(self, values: Array | None = None) -> Array:
         """Rows × transitions, at the node's own parameters or at `values`."""
         at = self.values if values is None else values
-        etas = [
-            step.rule.effective_theta(step.thetas, at[step.alphas], at[step.betas]) for step in self._steps
-        ]
+        etas = [step.rule.effective_theta(step.thetas, at[step.alphas], at[step.betas]) for step in self._steps]
         return np.column_stack(etas)
 
     def probabilities(self, etas: Array, values: Array | None = None) -> Array:
         at = self.values if values is None else values
-        return self.link.probabilities(
-            etas, self._state_count, 1.0 if self._scale is None else at[self._scale]
-        )
+        return self.link.probabilities(etas, self._state_count, 1.0 if self._scale is None else at[self._scale])
 
     def table(self) -> Array:
         return self.probabilities(self.effective_thetas())

@@ -32,10 +32,6 @@ class Draft(Record):
     def of(cls, node: Node) -> Self:
         return cls(base=node, node=node, origins=tuple(range(len(node.states))))
 
-    @property
-    def is_changed(self) -> bool:
-        return self.node != self.base or self.origins != tuple(range(len(self.base.states)))
-
     def with_node(self, node: Node, *notes: str) -> Self:
         """For edits that leave the states where they are."""
         return self.changed(node=node, notes=notes)
@@ -51,9 +47,7 @@ class Draft(Record):
             averaged = rows.mean(axis=tuple(node.parents.index(name) for name in removed))
             turned = averaged.transpose([*(kept.index(name) for name in parents if name in kept), len(kept)])
             widened = np.expand_dims(turned, [parents.index(name) for name in added])
-            return np.broadcast_to(
-                widened, (*(len(model.node(name).states) for name in parents), rows.shape[-1])
-            )
+            return np.broadcast_to(widened, (*(len(model.node(name).states) for name in parents), rows.shape[-1]))
 
         fields = with_rows_changed(node, before, regrouped)
         notes = []
@@ -65,9 +59,7 @@ class Draft(Record):
             notes += [f"The parameters for {quoted(removed)} were dropped."] if removed else []
             if [step.rule for step in after.steps] != [step.rule for step in form.steps]:
                 notes.append("An offset rule needs a parent, so the rule is now Compensatory.")
-            elif parents and any(
-                step.by_parent.keys() <= set(removed) for step in form.steps if step.by_parent
-            ):
+            elif parents and any(step.by_parent.keys() <= set(removed) for step in form.steps if step.by_parent):
                 notes.append("A transition that was left without a parent now uses the remaining ones.")
         else:
             notes += [f"The rows were repeated for each state of {quoted(added)}."] if added else []
@@ -102,9 +94,7 @@ class Draft(Record):
         fields: dict[str, Any] = {"states": states}
         notes = []
         if isinstance(node.distribution, Table):
-            fields["distribution"] = {
-                "table": _columns_moved(np.array(node.distribution.table), origins).tolist()
-            }
+            fields["distribution"] = {"table": _columns_moved(np.array(node.distribution.table), origins).tolist()}
             notes += [f"{quoted(added)} took half of its neighbour's probability."] if added else []
             notes += [f"The probability of {quoted(removed)} went to its neighbour."] if removed else []
         else:
@@ -124,18 +114,14 @@ class Draft(Record):
         return self.changed(node=node.changed(**fields), origins=from_base, notes=notes)
 
 
-def with_rows_changed(
-    node: Node, parents: Sequence[Node], change: Callable[[Array], Array]
-) -> dict[str, Any]:
+def with_rows_changed(node: Node, parents: Sequence[Node], change: Callable[[Array], Array]) -> dict[str, Any]:
     """New values for the fields that have an entry for each row. `change` sees an axis for each parent."""
     fields: dict[str, Any] = {}
     if isinstance(node.distribution, Table):
         table = change(by_parent(build_table(node, parents), parents))
         fields["distribution"] = {"table": table.reshape(-1, len(node.states)).tolist()}
     if isinstance(node.prior_weight, tuple):
-        fields["prior_weight"] = (
-            change(by_parent(np.array(node.prior_weight)[:, None], parents)).ravel().tolist()
-        )
+        fields["prior_weight"] = change(by_parent(np.array(node.prior_weight)[:, None], parents)).ravel().tolist()
     return fields
 
 

@@ -1,6 +1,6 @@
 """Changes to a whole model. Each returns the new model and notes on what else had to change."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -22,6 +22,13 @@ def unused_name(stem: str, taken: Container[str]) -> str:
     'item2'
     """
     return next(name for number in count(1) if (name := f"{stem}{number}") not in taken)
+
+
+def new_skill(model: Model) -> Node:
+    """Three equally likely states and no parents."""
+    states = ("High", "Mid", "Low")
+    distribution = Form.neutral("normalLink", "Compensatory", (), len(states)).distribution(states)
+    return Node.checked({"name": unused_name("skill", model.by_name), "states": states, "distribution": distribution})
 
 
 def add_node(model: Model, node: Node) -> Model:
@@ -57,12 +64,20 @@ def _following(model: Model, child: Node, old_name: str, new_name: str, sources:
     axis = child.parents.index(old_name)
     fields = with_rows_changed(child, model.parents_of(child), lambda rows: rows.take(sources, axis=axis))
     if isinstance(child.distribution, DiBello):
-        fields["distribution"] = (
-            Form.of(child).with_parent_renamed(old_name, new_name).distribution(child.states)
-        )
+        fields["distribution"] = Form.of(child).with_parent_renamed(old_name, new_name).distribution(child.states)
     return child.changed(parents=[new_name if name == old_name else name for name in child.parents], **fields)
 
 
 def _check_free(model: Model, name: str) -> None:
     if name in model.by_name:
         raise ModelError(f'There is already a node named "{name}". Choose another name.')
+
+
+def intervened(model: Model, states: Mapping[str, str]) -> Model:
+    """Pearl's `do`: each named node loses its parents and is certain to be in the given state."""
+
+    def held(node: Node) -> Node:
+        row = [float(state == states[node.name]) for state in node.states]
+        return node.changed(parents=(), prior_weight=None, distribution={"table": [row]})
+
+    return model.changed(nodes=[held(node) if node.name in states else node for node in model.nodes])

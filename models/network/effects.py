@@ -34,8 +34,6 @@ def effects(network: Network, node: Node, table: Array) -> Effects:
     found = []
     for axis, parent in enumerate(network.model.parents_of(node)):
         pair = np.einsum(joint, range(joint.ndim), [axis, joint.ndim - 1])
-        after = [
-            column / total if total > 0 else None for column, total in zip(pair.T, outcomes, strict=True)
-        ]
+        after = [column / total if total > 0 else None for column, total in zip(pair.T, outcomes, strict=True)]
         found.append(ParentEffect(parent, pair.sum(axis=1), after, mutual_information(pair)))
     return Effects(outcomes, found)

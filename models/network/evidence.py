@@ -13,9 +13,7 @@ Evidence = Mapping[str, Finding]
 def check_finding(node: Node, finding: Finding) -> None:
     if isinstance(finding, str):
         if finding not in node.states:
-            raise EvidenceError(
-                f'"{finding}" is not a state of "{node.name}". Its states are {quoted(node.states)}.'
-            )
+            raise EvidenceError(f'"{finding}" is not a state of "{node.name}". Its states are {quoted(node.states)}.')
     elif not isinstance(finding, Sequence) or len(finding) != len(node.states):
         raise EvidenceError(
             f'A finding on "{node.name}" is a state, or a likelihood for each of its {len(node.states)} states.'

@@ -17,7 +17,7 @@ from scipy.optimize import least_squares
 from models import limits
 from models.arrays import Array
 from models.errors import ModelError
-from models.network.dibello import POSITIVE_FIELDS, Design, with_parameters
+from models.network.dibello import Design, with_parameters
 from models.network.distributions import ROW_SUM_TOLERANCE
 from models.network.model import Node
 from models.network.tables import row_states
@@ -34,9 +34,7 @@ def fit(node: Node, parents: Sequence[Node], shares: Array, weights: Array | Non
     """`shares` is shaped like the table, with NaN for blanks. `weights` has one entry for each row."""
     design = Design(node, parents)
     if shares.size * len(design.values) > limits.FIT_CELLS:
-        raise ModelError(
-            f"This table is too large to fit: its cells times its parameters exceed {limits.FIT_CELLS:,}."
-        )
+        raise ModelError(f"This table is too large to fit: its cells times its parameters exceed {limits.FIT_CELLS:,}.")
     objective = _Objective(design, shares, np.ones(len(shares)) if weights is None else weights)
     best, lowest = objective.start, np.inf
     for start in objective.starts(node):
@@ -58,13 +56,9 @@ def fit_targets(node: Node, parents: Sequence[Node], targets: Array) -> Node:
     for row in np.flatnonzero((totals > 1 + slack) | (complete & (totals < 1 - slack))):
         label = ", ".join(row_states(parents, int(row))) or node.name
         raise ModelError(f"The targets for {label} add up to {totals[row]:.4g}, but a row adds up to 1.")
-    fitted = Design(
-        fit(node, parents, targets / np.where(complete | (totals > 1), totals, 1)[:, None]), parents
-    )
+    fitted = Design(fit(node, parents, targets / np.where(complete | (totals > 1), totals, 1)[:, None]), parents)
     rounded = {
-        address: round(value, 4) + 0.0
-        if abs(value) >= 0.01 or address.field not in POSITIVE_FIELDS
-        else value
+        address: round(value, 4) + 0.0 if abs(value) >= 0.01 or not address.is_positive else value
         for address, value in zip(fitted.addresses, fitted.values.tolist(), strict=True)
     }
     return with_parameters(node, rounded)
@@ -73,7 +67,7 @@ def fit_targets(node: Node, parents: Sequence[Node], targets: Array) -> Node:
 class _Objective:
     def __init__(self, design: Design, shares: Array, weights: Array) -> None:
         self._design = design
-        self._logged = np.array([address.field in POSITIVE_FIELDS for address in design.addresses])
+        self._logged = np.array([address.is_positive for address in design.addresses])
         self.start = design.values.copy()
         self.start[self._logged] = np.log(design.values[self._logged])
         reach = np.maximum(np.where(self._logged, np.log(100), 20), np.abs(self.start) + 1e-6)

@@ -20,9 +20,7 @@ Numbers = float | dict[str, float]
 
 
 def field_of(role: Role, rule: str) -> str:
-    return {"rule": "rule", "slope": RULES[rule].slope_field, "difficulty": RULES[rule].difficulty_field}[
-        role
-    ]
+    return {"rule": "rule", "slope": RULES[rule].slope_field, "difficulty": RULES[rule].difficulty_field}[role]
 
 
 def _mean(numbers: Numbers, otherwise: float) -> float:
@@ -50,14 +48,10 @@ class Step:
             return replace(self, rule=rule)
         slope, difficulty = _mean(self.slope, 1), _mean(self.difficulty, 0)
         if not RULES[rule].offset:
-            return replace(
-                self, rule=rule, slope=dict.fromkeys(self.by_parent, slope), difficulty=slope * difficulty
-            )
+            return replace(self, rule=rule, slope=dict.fromkeys(self.by_parent, slope), difficulty=slope * difficulty)
         if not self.by_parent:
             raise ModelError(f"{rule} needs at least one parent. Add a parent first.")
-        return replace(
-            self, rule=rule, slope=slope, difficulty=dict.fromkeys(self.by_parent, difficulty / slope)
-        )
+        return replace(self, rule=rule, slope=slope, difficulty=dict.fromkeys(self.by_parent, difficulty / slope))
 
     def using(self, parents: Sequence[str]) -> Self:
         """A new parent gets an alpha of 1, or the average of the other parents' betas."""
@@ -121,9 +115,14 @@ class Form:
             return replace(self, link=link)
         if LINKS[link].has_scale:
             return Form(link, (replace(self.steps[len(self.steps) // 2], own=frozenset()),), 1.0)
-        gap = min(1.0, 4 / state_count)
-        ladder = [round(gap * ((state_count - 2) / 2 - index), 2) for index in range(state_count - 1)]
-        return Form(link, tuple(self.steps[0].harder(by) for by in ladder)).separated(["difficulty"])
+        return Form(link, self.steps * (state_count - 1)).laddered()
+
+    def laddered(self) -> Self:
+        """Spread the transitions' difficulties out, the highest state the hardest."""
+        count = len(self.steps)
+        gap = min(1.0, 4 / count)
+        steps = (step.harder(round(gap * ((count - 1) / 2 - at), 2)) for at, step in enumerate(self.steps))
+        return replace(self, steps=tuple(steps)).separated(["difficulty"])
 
     def agrees_on(self, role: Role) -> bool:
         """Whether the transitions could share this part without any change to the table."""
@@ -148,6 +147,17 @@ class Form:
             return step.using(used if used or not step.by_parent else after)
 
         return self.with_steps(change)
+
+    def with_parent_used(self, parent: str, used: bool, only: int | None = None) -> Self:
+        """Set one entry, or with no `only` one column, of the inner Q-matrix."""
+
+        def change(step: Step) -> Step:
+            names = [name for name in step.by_parent if name != parent] + [parent] * used
+            if not names and RULES[step.rule].offset:
+                raise ModelError(f"{step.rule} needs at least one parent. Tick another one first.")
+            return step.using(names)
+
+        return self.with_steps(change, only)
 
     def with_parent_renamed(self, old: str, new: str) -> Self:
         def renamed(numbers: Numbers) -> Numbers:

@@ -30,15 +30,11 @@ def minus(value: float) -> str:
 
 def _effective_theta(step: Step) -> str:
     def pooled(terms: list[str]) -> str:
-        notation = (
-            RULES[step.rule].notation if len(terms) > 1 else "({sum})" if RULES[step.rule].offset else "{sum}"
-        )
+        notation = RULES[step.rule].notation if len(terms) > 1 else "({sum})" if RULES[step.rule].offset else "{sum}"
         return notation.format(terms=", ".join(terms), sum=" + ".join(terms), count=len(terms))
 
     if not isinstance(step.slope, dict):
-        return (
-            f"{shown(step.slope)} · {pooled([name + minus(beta) for name, beta in step.by_parent.items()])}"
-        )
+        return f"{shown(step.slope)} · {pooled([name + minus(beta) for name, beta in step.by_parent.items()])}"
     assert not isinstance(step.difficulty, dict)
     terms = [f"{shown(alpha)} · {name}" for name, alpha in step.slope.items()]
     return pooled(terms) + minus(step.difficulty) if terms else shown(0.0 - step.difficulty)

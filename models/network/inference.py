@@ -38,9 +38,7 @@ def posteriors(network: Network, evidence: Evidence, names: Iterable[str] | None
     query = _Query(network, evidence)
     nodes = model.nodes if names is None else [model.node(name) for name in names]
     predicted = {node.name for node in nodes if not model.children[node.name] and node.name not in evidence}
-    scopes = {
-        node.name: query.hidden(node.parents if node.name in predicted else [node.name]) for node in nodes
-    }
+    scopes = {node.name: query.hidden(node.parents if node.name in predicted else [node.name]) for node in nodes}
     joints, log_evidence = query.answer(set(scopes.values()))
     found = {}
     for node in nodes:
@@ -50,9 +48,7 @@ def posteriors(network: Network, evidence: Evidence, names: Iterable[str] | None
             terms = np.moveaxis(log_table, scope.index(node.name), -1) + joint[..., None]
             found[node.name] = np.logaddexp.reduce(terms.reshape(-1, len(node.states)), axis=0)
         elif node.name in query.observed:
-            found[node.name] = np.where(
-                np.arange(len(node.states)) == query.observed[node.name], 0.0, -np.inf
-            )
+            found[node.name] = np.where(np.arange(len(node.states)) == query.observed[node.name], 0.0, -np.inf)
         else:
             found[node.name] = joint
     return Posteriors(found, log_evidence)
@@ -136,9 +132,7 @@ class _Query:
         return passes
 
     def _order(self, scopes: list[Scope]) -> Ordering:
-        families = [
-            self.hidden((*self._model.by_name[name].parents, name)) for name in self._needed_for(scopes)
-        ]
+        families = [self.hidden((*self._model.by_name[name].parents, name)) for name in self._needed_for(scopes)]
         return find_ordering([*self._folded, *families, *scopes], self._sizes)
 
     def _needed_for(self, scopes: list[Scope]) -> set[str]:
@@ -165,9 +159,7 @@ class _Query:
     def _why_impossible(self) -> str:
         never = [name for name in self._evidence if np.isneginf(self.log_table(name)[1]).all()]
         if never:
-            return (
-                f"The evidence is impossible: the model gives the finding on {quoted(never)} probability 0."
-            )
+            return f"The evidence is impossible: the model gives the finding on {quoted(never)} probability 0."
         return (
             f"The evidence is impossible: the model gives the findings on {quoted(self._evidence)}, "
             "taken together, probability 0."

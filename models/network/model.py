@@ -17,9 +17,7 @@ from models.network.record import Name, NonNegative, Number, Record, Text, repea
 
 FORMAT_VERSION = 1
 
-_one_or_many = Discriminator(
-    lambda value: BRANCH + ("many" if isinstance(value, list | tuple | dict) else "one")
-)
+_one_or_many = Discriminator(lambda value: BRANCH + ("many" if isinstance(value, list | tuple | dict) else "one"))
 _ONE, _MANY = Tag(BRANCH + "one"), Tag(BRANCH + "many")
 Weight = Annotated[Annotated[NonNegative, _ONE] | Annotated[tuple[NonNegative, ...], _MANY], _one_or_many]
 Constant = Annotated[Annotated[Number, _ONE] | Annotated[dict[Name, Number], _MANY], _one_or_many]
@@ -133,9 +131,7 @@ class Model(Record):
             self.check_node(node)
         cells = sum(self.row_count(node) * len(node.states) for node in self.nodes)
         if cells > limits.MODEL_CELLS:
-            raise ModelError(
-                f"The tables would have {cells:,} cells in all; the limit is {limits.MODEL_CELLS:,}."
-            )
+            raise ModelError(f"The tables would have {cells:,} cells in all; the limit is {limits.MODEL_CELLS:,}.")
         self.parents_first  # noqa: B018 (ordering the nodes is what finds a cycle)
         return self
 

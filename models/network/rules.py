@@ -76,9 +76,7 @@ RULES: dict[str, Rule] = {
     ),
     "Conjunctive": Rule(_weakest, "min({terms})", "Every skill is needed: the weakest decides."),
     "Disjunctive": Rule(_strongest, "max({terms})", "Any one skill will do: the strongest decides."),
-    "OffsetConjunctive": Rule(
-        _weakest, "min({terms})", "Every skill is needed, each to its own level.", offset=True
-    ),
+    "OffsetConjunctive": Rule(_weakest, "min({terms})", "Every skill is needed, each to its own level.", offset=True),
     "OffsetDisjunctive": Rule(
         _strongest, "max({terms})", "Any one skill will do, if it reaches its own level.", offset=True
     ),

@@ -1,6 +1,7 @@
 """Conditional probability tables: a row for each combination of parent states, a column for each state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,10 @@ def row_states(parents: Sequence[Node], row: int) -> list[str]:
     """The parent states that a row stands for."""
     positions = np.unravel_index(row, [len(parent.states) for parent in parents])
     return [parent.states[position] for parent, position in zip(parents, positions, strict=True)]
+
+
+def all_row_states(parents: Sequence[Node]) -> Iterator[tuple[str, ...]]:
+    return product(*(parent.states for parent in parents))
 
 
 def by_parent(table: Array, parents: Sequence[Node]) -> Array:

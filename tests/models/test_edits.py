@@ -70,9 +70,7 @@ def test_changing_parents_keeps_the_other_parameters():
 
 
 def test_a_new_state_gets_a_beta_between_its_neighbours():
-    transitions = (
-        Draft.of(TUTORIAL.node("partial3")).with_state_added(1, "Most").node.distribution.transitions
-    )
+    transitions = Draft.of(TUTORIAL.node("partial3")).with_state_added(1, "Most").node.distribution.transitions
     assert {state: own.beta for state, own in transitions.items()} == {
         "FullCredit": 1,
         "Most": 0.5,
@@ -84,9 +82,7 @@ def test_a_table_follows_its_parents():
     added = Draft.of(TABLES.node("x")).with_parents(TABLES, ["b", "a"])
     assert added.node.distribution.plain()["table"] == CHILD_TABLE * 2
     assert added.node.prior_weight == (1, 2, 3, 1, 2, 3)
-    np.testing.assert_allclose(
-        added.with_parents(TABLES, []).node.distribution.table, [np.mean(CHILD_TABLE, axis=0)]
-    )
+    np.testing.assert_allclose(added.with_parents(TABLES, []).node.distribution.table, [np.mean(CHILD_TABLE, axis=0)])
 
 
 def test_children_follow_a_parents_states():

@@ -5,7 +5,7 @@ from scipy.special import logit
 
 from models.errors import ModelError
 from models.network.checks import cautions
-from models.network.dibello import POSITIVE_FIELDS, Design, parameters, with_parameters
+from models.network.dibello import Design, parameters, with_parameters
 from models.network.fitting import fit, fit_targets
 from tests.builders import item, model_of, skill
 from tests.models.test_tables import CPTTOOLS, REFERENCE_NETWORK
@@ -23,7 +23,7 @@ def blank():
 def test_each_reference_table_is_recovered_from_flat_parameters(name):
     node = MODEL.node(name)
     parents = MODEL.parents_of(node)
-    flat = with_parameters(node, {at: float(at.field in POSITIVE_FIELDS) for at in parameters(node)})
+    flat = with_parameters(node, {at: float(at.is_positive) for at in parameters(node)})
     fitted = fit(flat, parents, np.array(CPTTOOLS[name]))
     np.testing.assert_allclose(Design(fitted, parents).table(), CPTTOOLS[name], atol=2e-3)
     assert parameters(fitted).keys() == parameters(node).keys()
@@ -45,9 +45,7 @@ def test_parameters_that_the_targets_leave_free_stay_put():
 
 
 def test_weighted_fit_maximises_the_likelihood_of_counts():
-    counts = (
-        np.random.default_rng(1).poisson(np.array(CPTTOOLS["partial3"]) * np.arange(5, 50, 5)[:, None]) + 0.1
-    )
+    counts = np.random.default_rng(1).poisson(np.array(CPTTOOLS["partial3"]) * np.arange(5, 50, 5)[:, None]) + 0.1
     design = Design(PARTIAL3, PARENTS)
 
     def loss(values):

@@ -43,9 +43,7 @@ def cases(draw):
     model = draw(models(zeros=draw(st.booleans())))
     evidence = {}
     for node in model.nodes:
-        weights = st.lists(
-            st.sampled_from([0, 0.1, 0.5, 2]), min_size=len(node.states), max_size=len(node.states)
-        )
+        weights = st.lists(st.sampled_from([0, 0.1, 0.5, 2]), min_size=len(node.states), max_size=len(node.states))
         finding = draw(st.none() | st.sampled_from(node.states) | weights.filter(any))
         if finding is not None:
             evidence[node.name] = finding
@@ -115,10 +113,7 @@ def test_overwhelming_evidence_on_both_sides_cancels():
 
 
 def test_a_chain_of_3000_hidden_nodes():
-    links = [
-        table_node(f"n{index + 1}", [[0.9999, 0.0001], [0.0001, 0.9999]], [f"n{index}"])
-        for index in range(3000)
-    ]
+    links = [table_node(f"n{index + 1}", [[0.9999, 0.0001], [0.0001, 0.9999]], [f"n{index}"]) for index in range(3000)]
     found = posteriors(Network(model_of(skill("n0", 2), *links)), {"n3000": "s0"})
     assert found["n0"][0] == pytest.approx((1 + 0.9998**3000) / 2)
 
@@ -132,15 +127,11 @@ def test_impossible_evidence_in_another_part_of_the_network_is_reported():
 def test_threads_get_their_own_answers():
     network = Network(example("fractions"))
     items = [node for node in network.model.nodes if not network.model.children[node.name]]
-    questions = [
-        {node.name: node.states[0], "Adding": [0.1, index + 1, 0.5]} for index, node in enumerate(items)
-    ]
+    questions = [{node.name: node.states[0], "Adding": [0.1, index + 1, 0.5]} for index, node in enumerate(items)]
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda evidence: posteriors(network, evidence), questions))
     for evidence, found in zip(questions, together, strict=True):
-        np.testing.assert_allclose(
-            found["NumberSense"], posteriors(network, evidence)["NumberSense"], atol=1e-14
-        )
+        np.testing.assert_allclose(found["NumberSense"], posteriors(network, evidence)["NumberSense"], atol=1e-14)
 
 
 def all_pairs(count):
@@ -168,9 +159,7 @@ def test_a_finding_must_fit_its_node(finding):
         posteriors(Network(model_of(skill("a"))), {"a": finding})
 
 
-@pytest.mark.parametrize(
-    ("text", "state"), [("s1", "s1"), ("2", "s1"), ("1,5", "s2"), ("9", "s0"), ("-1e9", "s2")]
-)
+@pytest.mark.parametrize(("text", "state"), [("s1", "s1"), ("2", "s1"), ("1,5", "s2"), ("9", "s0"), ("-1e9", "s2")])
 def test_a_number_finds_its_state(text, state):
     node = model_of(skill("a", bounds=[[4, 9], [2, 4], [None, 2]])).node("a")
     assert typed_state(node, text) == state

@@ -35,9 +35,7 @@ def test_every_optional_field_is_kept():
 
 
 def test_changing_one_number_changes_one_line():
-    before, after = (
-        json_model.dumps(model_of(skill("a"), item("x", "a", beta=beta))) for beta in (0, 0.123456)
-    )
+    before, after = (json_model.dumps(model_of(skill("a"), item("x", "a", beta=beta))) for beta in (0, 0.123456))
     assert sum(old != new for old, new in zip(before.splitlines(), after.splitlines(), strict=True)) == 1
 
 

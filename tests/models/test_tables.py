@@ -45,9 +45,7 @@ def test_extreme_parameters_still_give_probabilities(model, data):
         if isinstance(node.distribution, DiBello):
             sizes = st.sampled_from([1e-308, 1e-9, 1, 800, 1e308])
             signs = {address: data.draw(st.sampled_from([1, -1])) for address in parameters(node)}
-            extreme = {
-                at: data.draw(sizes) * (sign if "beta" in at.field else 1) for at, sign in signs.items()
-            }
+            extreme = {at: data.draw(sizes) * (sign if "beta" in at.field else 1) for at, sign in signs.items()}
             design = Design(with_parameters(node, extreme), model.parents_of(node))
             assert (design.table() >= 0).all()
             np.testing.assert_allclose(design.table().sum(axis=1), 1, atol=1e-12)
@@ -70,9 +68,7 @@ def test_thirds_typed_to_three_places_are_rescaled():
 
 
 def test_regression_terms():
-    model = model_of(
-        skill("a"), skill("b"), item("x", "ab", link="normalLink", alphas={"a": 1, "b": 2}, scale=1)
-    )
+    model = model_of(skill("a"), skill("b"), item("x", "ab", link="normalLink", alphas={"a": 1, "b": 2}, scale=1))
     node = model.node("x")
     assert regression.r_squared(node) == pytest.approx(2.5 / 3.5)
     node = regression.with_intercept(regression.with_r_squared(node, 0.2), 0.5)

@@ -1,0 +1,126 @@
+// The tab's side of gadgets/server/exchange.py.
+//
+// Actions wait in one queue and go out one request at a time, so they apply in the order that they were
+// made, and a drag keeps redrawing however slow the server is. Regions that can wait are fetched on a second
+// lane. The tab's own state, drafts included, is an opaque string that sessionStorage keeps across reloads.
+window.thetalab = window.thetalab || {};
+
+(function (thetalab) {
+  const QUIET_MS = 70;
+  const LONGEST_LAG_MS = 300;
+  const RETRY_MS = 1000;
+
+  const inFlight = { main: null, follow: null };
+  const listeners = new Set();
+  let regions = {};
+  let queue = [];
+  let pending = new Set();
+  let tab = sessionStorage.getItem("thetalab.tab");
+  let path = null;
+  // Actions are numbered, so that a control knows whether what the server drew includes its last edit.
+  let made = 0;
+  let confirmed = 0;
+  let pageSince = 0;
+  let followTimer = null;
+  let lagSince = null;
+
+  thetalab.subscribe = (listener) => {
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  };
+  thetalab.regionNamed = (name) => regions[name];
+
+  // With `supersedes`, a newer value replaces one that is still waiting to be sent.
+  thetalab.act = (bound, values = [], supersedes = false) => {
+    const key = supersedes && JSON.stringify(bound);
+    if (key && queue.at(-1)?.key === key) queue.pop();
+    queue.push({ key, call: [...bound, ...values] });
+    made += 1;
+    sendActions();
+    return made;
+  };
+
+  function send(lane, fields, sequence, sent) {
+    const digests = Object.fromEntries(Object.entries(regions).map(([name, { digest }]) => [name, digest]));
+    inFlight[lane] = { sequence, sent, held: regions };
+    // Dash sends only data that differ from the last.
+    dash_clientside.set_props(`${lane}-request`, { data: { ...fields, tab, digests, at: performance.now() } });
+  }
+
+  function sendActions() {
+    if (!inFlight.main && queue.length) {
+      const sent = queue;
+      queue = [];
+      send("main", { actions: sent.map(({ call }) => call) }, made, sent);
+    }
+    showProgress();
+  }
+
+  function follow() {
+    if (!inFlight.follow && pending.size) {
+      const wanted = [...pending];
+      pending = new Set();
+      lagSince = null;
+      send("follow", { wanted }, confirmed, wanted);
+    }
+  }
+
+  function followSoon(delay) {
+    clearTimeout(followTimer);
+    if (!pending.size) return;
+    lagSince ??= performance.now();
+    followTimer = setTimeout(follow, Math.min(delay, lagSince + LONGEST_LAG_MS - performance.now()));
+  }
+
+  function showProgress() {
+    document.body.toggleAttribute("data-busy", Boolean(inFlight.main || inFlight.follow || pending.size));
+  }
+
+  function keep(reply, request) {
+    confirmed = request.sequence;
+    tab = reply.tab;
+    document.title = reply.title;
+    if (reply.address !== null) thetalab.showAddress(reply.address);
+    if (reply.path !== path) [path, regions, pending, pageSince] = [reply.path, {}, new Set(), confirmed];
+    Object.keys(reply.regions).forEach((name) => pending.delete(name));
+    reply.pending.forEach((name) => pending.add(name));
+  }
+
+  function draw(reply, request) {
+    const next = { ...regions };
+    for (const [name, { digest, tree }] of Object.entries(reply.regions)) {
+      if (request.sequence >= (regions[name]?.sequence ?? pageSince)) {
+        next[name] = { digest, tree: tree ? JSON.parse(tree) : request.held[name].tree, sequence: request.sequence };
+      }
+    }
+    regions = next;
+    listeners.forEach((listener) => listener());
+  }
+
+  function retry(lane, request) {
+    setTimeout(() => {
+      inFlight[lane] = null;
+      if (lane === "main") queue = [...request.sent, ...queue];
+      else request.sent.forEach((name) => pending.add(name));
+      sendActions();
+      follow();
+    }, RETRY_MS);
+  }
+
+  thetalab.received = (callback, result) => {
+    const lane = callback.output.split("-")[0];
+    const request = inFlight[lane];
+    const reply = result.data?.[`${lane}-reply`]?.data;
+    document.body.toggleAttribute("data-offline", !reply);
+    if (!reply) return retry(lane, request);
+    inFlight[lane] = null;
+    if (lane === "main") keep(reply, request);
+    draw(reply, request);
+    // Dash drops a request that is made while it is still finishing the one before.
+    setTimeout(() => {
+      sendActions();
+      followSoon(request.sent.at(-1).key ? QUIET_MS : 0);
+      sessionStorage.setItem("thetalab.tab", tab);
+    });
+  };
+})(window.thetalab);

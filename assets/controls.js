@@ -1,0 +1,104 @@
+// Native controls, each with a label, that send their values as actions.
+window.thetalab = window.thetalab || {};
+
+(function (thetalab) {
+  const element = React.createElement;
+  const TYPING_PAUSE_MS = 500;
+
+  // Sends on Enter or on leaving; with `isReady`, also in a pause, if what is typed so far makes sense.
+  thetalab.Field = ({ on, value, isReady, ...attributes }) => {
+    const [shown, show] = thetalab.useEdit(value);
+    const typed = React.useRef(null);
+    const timer = React.useRef(null);
+    React.useEffect(() => () => clearTimeout(timer.current), []);
+    function finish(send) {
+      clearTimeout(timer.current);
+      if (typed.current === null) return;
+      show(typed.current, send ? thetalab.act(on, [typed.current]) : 0);
+      typed.current = null;
+    }
+    return element("input", {
+      type: "text",
+      autoComplete: "off",
+      spellCheck: false,
+      ...attributes,
+      value: shown,
+      onChange({ target }) {
+        show((typed.current = target.value));
+        clearTimeout(timer.current);
+        if (isReady?.(target.value)) {
+          timer.current = setTimeout(() => thetalab.act(on, [typed.current]), TYPING_PAUSE_MS);
+        }
+      },
+      onBlur: () => finish(true),
+      onKeyDown: ({ key }) => (key === "Enter" || key === "Escape") && finish(key === "Enter"),
+    });
+  };
+
+  thetalab.Slider = ({ on, label, name, value, saved, low, high, step }) => {
+    const [shown, show] = thetalab.useEdit(value);
+    // The range only ever widens. If it shrank with the value, the thumb would slide from under the pointer.
+    const range = React.useRef([low, high]);
+    const [min, max] = (range.current = [Math.min(low, range.current[0]), Math.max(high, range.current[1])]);
+    const along = (number) => (number - min) / (max - min);
+    return element(
+      "div",
+      { className: "slider", style: { "--value": along(shown), "--saved": along(saved ?? shown) } },
+      element("span", { className: "slider-label", title: label }, label),
+      element(thetalab.Field, {
+        on,
+        value: String(Number(shown.toPrecision(6))),
+        inputMode: "decimal",
+        "aria-label": `${name}, typed`,
+        isReady: (text) => text !== "" && Number(text) >= min && Number(text) <= max,
+      }),
+      element("input", {
+        type: "range",
+        min,
+        max,
+        step,
+        value: shown,
+        "aria-label": name,
+        onChange: ({ target }) => show(target.valueAsNumber, thetalab.act(on, [target.valueAsNumber], true)),
+      }),
+      saved !== undefined && saved !== shown && element("i", { className: "saved-mark", title: `Saved: ${saved}` }),
+    );
+  };
+
+  thetalab.Select = ({ on, value, ...attributes }) => {
+    const [shown, show] = thetalab.useEdit(value);
+    const onChange = ({ target }) => show(target.value, thetalab.act(on, [target.value]));
+    return element("select", { ...attributes, value: shown, onChange });
+  };
+
+  thetalab.Check = ({ on, value, ...attributes }) => {
+    const [shown, show] = thetalab.useEdit(value);
+    const onChange = ({ target }) => show(target.checked, thetalab.act(on, [target.checked]));
+    return element("input", { ...attributes, type: "checkbox", checked: shown, onChange });
+  };
+
+  // Sends the file's name, its size and, unless it is too large, its content in base64.
+  thetalab.FileButton = ({ on, largest, accept, children }) => {
+    function onChange({ target }) {
+      const [file] = target.files;
+      if (!file) return;
+      const reader = new FileReader();
+      reader.onload = () => thetalab.act(on, [file.name, file.size, reader.result.split(",")[1] ?? ""]);
+      if (file.size > largest) thetalab.act(on, [file.name, file.size, ""]);
+      else reader.readAsDataURL(file);
+      // Otherwise choosing the same file again would not count as a change.
+      target.value = "";
+    }
+    const input = element("input", { type: "file", className: "unseen", accept, onChange });
+    return element("label", { className: "button" }, input, children);
+  };
+
+  thetalab.Tabs = (attributes) => {
+    function onKeyDown({ key, target }) {
+      const next = { ArrowRight: target.nextElementSibling, ArrowLeft: target.previousElementSibling }[key];
+      next?.focus();
+      next?.click();
+    }
+    return element("div", { ...attributes, role: "tablist", onKeyDown });
+  };
+})(window.thetalab);

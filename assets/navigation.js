@@ -1,0 +1,35 @@
+// Moving between pages without loading the application again.
+window.thetalab = window.thetalab || {};
+
+(function (thetalab) {
+  const root = () => JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
+  const here = () => location.pathname.slice(root().length) + location.search;
+  let started = false;
+
+  const visit = () => thetalab.act(["pages.shell.visit"], [here()]);
+
+  thetalab.showAddress = (address) => {
+    if (address !== here()) history.pushState(null, "", root() + address);
+  };
+
+  thetalab.start = () => {
+    if (started) return;
+    started = true;
+    setTimeout(visit);
+    addEventListener("popstate", visit);
+    // Another tab may have changed the model meanwhile.
+    addEventListener("focus", () => thetalab.act(["pages.shell.refresh"], [], true));
+  };
+
+  thetalab.Link = ({ to, ...properties }) =>
+    React.createElement("a", {
+      ...properties,
+      href: root() + to,
+      onClick(event) {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        thetalab.showAddress(to);
+        visit();
+      },
+    });
+})(window.thetalab);

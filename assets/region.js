@@ -1,0 +1,33 @@
+// Turns the trees of gadgets/screen/tree.py into React elements.
+window.thetalab = window.thetalab || {};
+
+(function (thetalab) {
+  const Sequence = React.createContext(0);
+
+  function build(node) {
+    if (typeof node === "string") return node;
+    const [tag, properties, children] = node;
+    const built = children.map(build);
+    if (thetalab[tag] && /^[A-Z]/.test(tag)) return React.createElement(thetalab[tag], properties, ...built);
+    const { on, ...attributes } = properties;
+    if (on) attributes.onClick = () => thetalab.act(on);
+    return React.createElement(tag, attributes, ...built);
+  }
+
+  thetalab.Fragment = React.Fragment;
+
+  thetalab.Region = ({ name }) => {
+    const region = React.useSyncExternalStore(thetalab.subscribe, () => thetalab.regionNamed(name));
+    const content = React.useMemo(() => region && build(region.tree), [region?.tree]);
+    React.useEffect(thetalab.start, []);
+    return React.createElement(Sequence.Provider, { value: region?.sequence }, content);
+  };
+
+  // A control shows the user's edit until the server has drawn a region that takes it into account.
+  thetalab.useEdit = (drawn) => {
+    const sequence = React.useContext(Sequence);
+    const [edit, setEdit] = React.useState(null);
+    const show = (value, until = Infinity) => setEdit({ value, until });
+    return [edit && edit.until > sequence ? edit.value : drawn, show];
+  };
+})(window.thetalab);

@@ -1,0 +1,1 @@
+"""What people touch: pages and commands. No formula lives here."""

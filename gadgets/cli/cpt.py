@@ -1,0 +1,26 @@
+"""`thetalab cpt`"""
+
+import json
+from argparse import Namespace
+
+from gadgets.cli.terminal import print_table, printable
+from models.formats import json_model
+from models.network.tables import Network, all_row_states
+
+
+def run(options: Namespace) -> None:
+    network = Network(json_model.read(options.model))
+    model = network.model
+    tables = {name: network.table(name).tolist() for name in options.nodes or model.by_name}
+    if options.json:
+        print(json.dumps(tables))
+        return
+    for name, table in tables.items():
+        node = model.node(name)
+        labels = all_row_states(model.parents_of(node))
+        print(printable(name))
+        print_table(
+            [*node.parents, *node.states],
+            ([*states, *(f"{cell:.4f}" for cell in row)] for states, row in zip(labels, table, strict=True)),
+        )
+        print()

@@ -1,0 +1,72 @@
+"""The command line: arguments, and one message for bad input."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from gadgets.cli.terminal import printable
+from models.errors import ThetalabError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or (words[0].startswith("--") and words[0] != "--help"):
+        words.insert(0, "serve")
+    options = _parser().parse_args(words)
+    try:
+        importlib.import_module(f"gadgets.cli.{options.command}").run(options)
+        sys.stdout.flush()
+    except ThetalabError as error:
+        for line in str(error).split("\n"):
+            print(f"thetalab: {printable(line)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="thetalab", description="Design and check assessments. With no command, starts the dashboard."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
+
+    serve = command("serve", "start the dashboard")
+    serve.add_argument("model", nargs="?", type=Path, metavar="MODEL", help="a model file to open")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    serve.add_argument("--port", type=int, default=8050, help="default: %(default)s; 0 takes any free port")
+    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+    cpt = command("cpt", "print conditional probability tables")
+    infer = command("infer", "print posterior probabilities, given findings")
+    for reader in (cpt, infer):
+        reader.add_argument("model", type=Path, metavar="MODEL", help="a model file")
+        reader.add_argument("nodes", nargs="*", metavar="NODE", help="the nodes to print (default: all)")
+        reader.add_argument("--json", action="store_true", help="print one JSON document at full precision")
+    infer.add_argument(
+        "-e",
+        "--evidence",
+        action="append",
+        default=[],
+        metavar="NODE=VALUE",
+        help="a finding: a state, or a number for a node with bounds",
+    )
+    infer.add_argument(
+        "--do",
+        action="append",
+        default=[],
+        metavar="NODE=VALUE",
+        help="set a node, cutting its incoming arrows",
+    )
+
+    command("schema", "print the JSON Schema of the model file")
+    return parser

@@ -1,0 +1,10 @@
+"""`thetalab schema`"""
+
+import json
+from argparse import Namespace
+
+from models.formats import json_model
+
+
+def run(_options: Namespace) -> None:
+    print(json.dumps(json_model.schema(), indent=2))

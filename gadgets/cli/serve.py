@@ -1,0 +1,50 @@
+"""`thetalab serve`"""
+
+import gc
+import ipaddress
+import logging
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from argparse import Namespace
+
+import waitress
+
+from models.errors import ThetalabError
+from models.formats import json_model
+
+
+def run(options: Namespace) -> None:
+    model = json_model.read(options.model) if options.model else None
+    listener = _listen(options.host, options.port)
+    print("Starting thetalab…", file=sys.stderr, flush=True)
+
+    # Imported only now, so that a bad file or a busy port is not made to wait for Dash and pgmpy.
+    from gadgets.server.application import create_app
+    from gadgets.server.identity import answer_only_to
+
+    server = create_app(model).server
+    host, port = listener.getsockname()[:2]
+    bound = ipaddress.ip_address(host)
+    shown = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
+    if bound.is_loopback:
+        answer_only_to(server, {"localhost", "127.0.0.1", host, options.host.lower()})
+    url = f"http://{shown}:{port}/"
+    print(f"thetalab is running at {url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+    if not options.no_browser:
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    # A page's first load queues a few requests, which is no cause for a warning.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # The libraries' objects live as long as the server. Collecting among them stalls a request for 100 ms.
+    gc.freeze()
+    waitress.serve(server, sockets=[listener], threads=8, _quiet=True)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise ThetalabError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from None

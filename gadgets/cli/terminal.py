@@ -1,0 +1,22 @@
+"""Output for people at a terminal."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+
+def printable(text: str) -> str:
+    r"""Spell out what a terminal would obey or cannot show.
+
+    >>> printable("a\x1b[31m")
+    'a\\x1b[31m'
+    """
+    spelt = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return spelt.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from tabulate import tabulate
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    print(tabulate(cells, [printable(header) for header in headers], disable_numparse=True))

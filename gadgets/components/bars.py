@@ -1,0 +1,43 @@
+"""Probabilities as small bars in HTML, which cost far less to redraw than a chart."""
+
+from collections.abc import Sequence
+
+from gadgets.figures.style import ink_on, shades
+from gadgets.screen.tree import Element, el
+from models.arrays import Array
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """Rounding never makes a mere likelihood look certain or impossible.
+
+    >>> [percent(share) for share in (0, 1e-9, 0.5, 0.99999, 1)]
+    ['0%', '<0.1%', '50.0%', '>99.9%', '100%']
+    """
+    least = 10.0**-digits
+    if share == 0 or share >= 1:
+        return f"{share:.0%}"
+    if not least / 2 <= 100 * share <= 100 - least / 2:
+        return f"<{least:g}%" if share < 0.5 else f">{100 - least:g}%"
+    return f"{share:.{digits}%}"
+
+
+def signed(value: float, digits: int = 2) -> str:
+    return f"{round(value, digits) + 0.0:+.{digits}f}".replace("-", "−")
+
+
+def bar(share: float, shade: str | None = None) -> Element:
+    return el("span.bar", el("i", style={"width": f"{share:.1%}", "background": shade}))
+
+
+def stacked_bar(states: Sequence[str], shares: Array) -> Element:
+    labels = [f"{state} {percent(share)}" for state, share in zip(states, shares, strict=True)]
+    parts = (
+        el(
+            "i",
+            share >= 0.12 and f"{100 * share:.0f}",
+            title=label,
+            style={"width": f"{share:.1%}", "background": shade, "color": ink_on(shade)},
+        )
+        for label, share, shade in zip(labels, shares.tolist(), shades(len(states)), strict=True)
+    )
+    return el("span.stack", parts, role="img", aria_label=", ".join(labels))

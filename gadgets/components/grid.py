@@ -1,0 +1,91 @@
+"""Tables on a page: paged, and edited like a spreadsheet where their cells allow."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from gadgets.components.controls import button
+from gadgets.screen.page import Bound, action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el
+from models.errors import ThetalabError
+from models.network.model import Node
+from models.network.tables import row_states
+
+PAGE_ROWS = 100
+
+
+class Paging(BaseModel):
+    first_rows: dict[str, int] = {}
+
+
+@action(harmless=True)
+def turn_page(screen: Screen, name: str, first_row: int) -> None:
+    screen.memory(Paging).first_rows[name] = max(first_row, 0)
+
+
+def paged(screen: Screen, name: str, count: int) -> tuple[range, Child]:
+    """The rows to show, and the buttons that lead to the others."""
+    first = screen.memory(Paging).first_rows.get(name, 0)
+    first = first if first < count else 0
+    rows = range(first, min(first + PAGE_ROWS, count))
+    buttons = count > PAGE_ROWS and el(
+        "span.pager",
+        button("Previous", turn_page(name, first - PAGE_ROWS), "quiet", disabled=first == 0),
+        f"Rows {first + 1:,} to {rows.stop:,} of {count:,}",
+        button("Next", turn_page(name, rows.stop), "quiet", disabled=rows.stop == count),
+    )
+    return rows, buttons
+
+
+def grid(label: str, headers: Iterable[Child], rows: Iterable[Child]) -> Element:
+    table = el("Grid.grid", el("thead", el("tr", headers)), el("tbody", rows), aria_label=label)
+    return el("div.scroll", table, tabIndex=0, role="region", aria_label=label)
+
+
+def row_grid(
+    label: str, parents: Sequence[Node], columns: Sequence[str], rows: Iterable[tuple[int, Iterable[Child]]]
+) -> Element:
+    """A grid whose rows are combinations of parent states. `rows` gives each one's number and its cells."""
+    headers = [
+        *(el("th.text", parent.name, scope="col", title=parent.name) for parent in parents),
+        *(el("th", column, scope="col", title=column) for column in columns),
+    ]
+    block = len(parents[-1].states) if parents else 1
+    body = (
+        el(
+            "tr" if row % block else "tr.first",
+            [el("th.text", state, scope="row") for state in row_states(parents, row)],
+            cells,
+        )
+        for row, cells in rows
+    )
+    return grid(label, headers, body)
+
+
+def cell(on: Bound, value: str, label: str, **properties: Any) -> Element:
+    return el("Cell", on=on, value=value, aria_label=label, **properties)
+
+
+def pasted(text: str) -> list[list[str]]:
+    """The cells of a block copied from a spreadsheet. Text typed into one cell is a block of one."""
+    if not set(text) & set("\t\r\n"):
+        return [[text.strip()]]
+    rows = csv.reader(io.StringIO(text.rstrip("\r\n"), newline=""), delimiter="\t")
+    return [[entry.strip() for entry in row] for row in rows]
+
+
+def placed(text: str, row: int, column: int, shape: tuple[int, ...]) -> Iterator[tuple[int, int, str]]:
+    """Each cell of a pasted block, with where it lands in a grid of this shape."""
+    for down, entries in enumerate(pasted(text)):
+        for across, entry in enumerate(entries):
+            if row + down < shape[0] and column + across < shape[1]:
+                yield row + down, column + across, entry
+            elif entry:
+                raise ThetalabError(
+                    f"The pasted block does not fit: from that cell there is room for {shape[0] - row} rows "
+                    f"and {shape[1] - column} columns. Copy only the numbers, without labels."
+                )

@@ -1,0 +1,44 @@
+"""Messages, each shown beside its cause."""
+
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el
+
+
+def alert(text: str, *extras: Child) -> Element:
+    return el("div.message.error", el("p", text), *extras, role="alert")
+
+
+def caution(text: str, *extras: Child) -> Element:
+    return el("div.message.caution", el("p", text), *extras, role="status")
+
+
+def hint(*children: Child) -> Element:
+    return el("p.hint", *children)
+
+
+def problem(screen: Screen, place: str) -> Child:
+    """What went wrong with the last action at this place, if anything."""
+    text = screen.tab.problems.get(place)
+    return text and alert(text, _dismiss_button(place))
+
+
+def notice(screen: Screen) -> Element:
+    text = " ".join(screen.tab.notice)
+    return el("div", text and el("div.message.notice", el("p", text), _dismiss_button(None)), role="status")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _dismiss_button(place: str | None) -> Element:
+    return el("button.icon.close", on=dismiss(place), aria_label="Dismiss this message")
+
+
+@action(harmless=True)
+def dismiss(screen: Screen, place: str | None) -> None:
+    if place is None:
+        screen.tab.notice = []
+    else:
+        screen.tab.problems.pop(place, None)

@@ -1,0 +1,87 @@
+"""The editor of a node's name, parents and states. A page decides what becomes of the edited draft."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gadgets.components.controls import button, field, icon_button, labelled, select
+from gadgets.components.messages import hint
+from gadgets.screen.page import Bound
+from gadgets.screen.tree import Child, Element, el
+from models import typed
+from models.errors import ModelError
+from models.network.dibello import state_values
+from models.network.drafts import Draft
+from models.network.edits import unused_name
+from models.network.model import Model, Node
+
+
+def editor(model: Model, draft: Draft, on: Bound) -> Child:
+    """`on` is given the name of an edit and its arguments, to pass to `edited`."""
+    node = draft.node
+    others = [name for name in model.by_name if name != draft.base.name and name not in node.parents]
+    return [
+        labelled("Name", field([*on, "rename"], node.name)),
+        labelled("Title", field([*on, "retitle"], node.title, placeholder="Optional")),
+        el("h3", "Parents"),
+        el(
+            "ul.chips",
+            (
+                el(
+                    "li",
+                    el("span", name),
+                    icon_button("close", f"Remove parent {name}", [*on, "remove parent", name]),
+                )
+                for name in node.parents
+            ),
+        ),
+        select(
+            [*on, "add parent"],
+            "",
+            {"": "Add a parent…"} | {name: name for name in others},
+            aria_label="Add a parent",
+            disabled=not others,
+        ),
+        el("div.state-row", el("h3", "States, highest first"), el("h3", "Value")),
+        [_state_row(node, position, on) for position in range(len(node.states))],
+        el(
+            "div.row",
+            button("Add a state", [*on, "add state"], "quiet"),
+            node.values is not None and button("Use default values", [*on, "default values"], "quiet"),
+        ),
+        hint("A value is the θ that this node's children use for that state."),
+    ]
+
+
+def _state_row(node: Node, position: int, on: Bound) -> Element:
+    state, value = node.states[position], state_values(node)[position]
+    return el(
+        "div.state-row",
+        field([*on, "rename state", position], state, aria_label=f"Name of state {position + 1}"),
+        field([*on, "set value", position], f"{value:.4g}", aria_label=f"Value of {state}", inputMode="decimal"),
+        icon_button("up", f"Move {state} up", [*on, "raise state", position], disabled=position == 0),
+        icon_button("close", f"Remove state {state}", [*on, "remove state", position], disabled=len(node.states) < 3),
+    )
+
+
+def edited(model: Model, draft: Draft, edit: str, arguments: Sequence[Any]) -> Draft:
+    node = draft.node
+    order = list(range(len(node.states)))
+    edits: dict[str, Callable[..., Draft]] = {
+        "rename": lambda text: draft.with_node(node.changed(name=required_name(text))),
+        "retitle": lambda text: draft.with_node(node.changed(title=text.strip())),
+        "add parent": lambda name: draft.with_parents(model, [*node.parents, name]) if name else draft,
+        "remove parent": lambda name: draft.with_parents(model, [kept for kept in node.parents if kept != name]),
+        "add state": lambda: draft.with_state_added(order[-1], unused_name("Level", node.states)),
+        "rename state": lambda at, text: draft.with_state_renamed(at, required_name(text)),
+        "remove state": lambda at: draft.with_states_kept(order[:at] + order[at + 1 :]),
+        "raise state": lambda at: draft.with_states_kept([*order[: at - 1], at, at - 1, *order[at + 1 :]]),
+        "set value": lambda at, text: draft.with_value(at, typed.number(text, f'The value of "{node.states[at]}"')),
+        "default values": lambda: draft.with_node(node.changed(values=None)),
+    }
+    return edits[edit](*arguments)
+
+
+def required_name(text: str) -> str:
+    if not text.strip():
+        raise ModelError("A name cannot be empty.")
+    return text.strip()

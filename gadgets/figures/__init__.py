@@ -1,0 +1,1 @@
+"""Pure functions from results to Plotly figures. Plain dicts are far quicker than graph objects."""

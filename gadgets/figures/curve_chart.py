@@ -1,0 +1,62 @@
+"""Category response curves, with the rows of the table marked on them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gadgets.figures.style import MUTED, PRINT_LEGEND, Figure, axis, layout, plain, shades
+from models.arrays import Array
+from models.network.curves import Curves
+from models.network.model import Node
+from models.network.tables import row_states
+
+_MOST_MARKS = 300
+
+
+def curve_chart(node: Node, parents: Sequence[Node], curves: Curves, table: Array) -> Figure:
+    # Rows that would be drawn on top of one another are marked once.
+    places = (curves.row_thetas - curves.thetas[0]) / np.ptp(curves.thetas) * _MOST_MARKS
+    rows = np.arange(len(table)) if len(table) <= _MOST_MARKS else np.unique(places.round(), return_index=True)[1]
+    labels = [plain(", ".join(row_states(parents, row))) for row in rows.tolist()]
+    lines, marks = [], []
+    for index, (state, shade) in enumerate(zip(node.states, shades(len(node.states)), strict=True)):
+        lines.append(
+            {
+                "type": "scatter",
+                "mode": "lines",
+                "name": plain(state),
+                "x": curves.thetas.round(3),
+                "y": curves.probabilities[:, index].round(4),
+                "line": {"color": shade, "width": 3},
+                "hoverinfo": "x+y+name",
+            }
+        )
+        shares = table[rows, index]
+        marks.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "showlegend": False,
+                "x": curves.row_thetas[rows],
+                "y": shares,
+                "marker": {
+                    "color": shade,
+                    "size": 8 if len(rows) < 50 else 5,
+                    "line": {"color": MUTED, "width": 1},
+                },
+                "hoverinfo": "text",
+                "hovertext": [
+                    f"{label}<br><b>{plain(state)}: {share:.4f}</b>"
+                    for label, share in zip(labels, shares.tolist(), strict=True)
+                ],
+            }
+        )
+    title = "Effective theta" + (", averaged over the transitions" if curves.is_averaged else "")
+    return Figure(
+        lines + marks,
+        layout(
+            xaxis=axis(title, range=curves.thetas[[0, -1]]),
+            yaxis=axis("Probability", range=[-0.02, 1.02], dtick=0.25),
+        ),
+        print_layout=PRINT_LEGEND,
+    )

@@ -1,0 +1,69 @@
+"""The look that every figure shares.
+
+Figures are drawn for the light theme, which is also how they are exported. assets/figure.css recolours
+MUTED and GRID for the dark one.
+"""
+
+import html
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+MUTED = "#4b586b"
+GRID = "#dfe4ec"
+FONT = {"family": "Inter, system-ui, Segoe UI, Helvetica, Arial, sans-serif", "size": 12, "color": MUTED}
+_BLUES = np.array([[0x17, 0x49, 0x99], [0x62, 0x9F, 0xE2], [0xCB, 0xDF, 0xF6]])
+
+Trace = dict[str, Any]
+
+PRINT_LAYOUT = {"paper_bgcolor": "white", "plot_bgcolor": "white"}
+PRINT_LEGEND = {
+    "showlegend": True,
+    "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    data: list[Trace]
+    layout: dict[str, Any]
+    least_height: int = 260
+    print_layout: dict[str, Any] = field(default_factory=dict)
+    """What an exported picture needs because it lacks the page around it."""
+
+
+@cache
+def shades(count: int) -> list[str]:
+    """One hue for ordered states, darkest for the highest."""
+    along = np.linspace(0, 2, count)
+    channels = np.column_stack([np.interp(along, [0, 1, 2], channel) for channel in _BLUES.T])
+    return ["#" + bytes(colour.tolist()).hex() for colour in channels.round().astype(int)]
+
+
+def ink_on(shade: str) -> str:
+    return "#ffffff" if int(shade[3:5], 16) < 0x7C else "#0a1526"
+
+
+def plain(text: str, longest: int = 80) -> str:
+    """Users' text for Plotly, which would read tags in it."""
+    return html.escape(text if len(text) <= longest else text[: longest - 1] + "…", quote=False)
+
+
+def axis(title: str | None = None, **fields: Any) -> dict[str, Any]:
+    usual = {"type": "linear", "fixedrange": True, "zeroline": False, "gridcolor": GRID}
+    return usual | ({"title": {"text": title, "font": {"size": 12}}} if title else {}) | fields
+
+
+def layout(left: int = 52, right: int = 12, top: int = 8, bottom: int = 44, **fields: Any) -> dict[str, Any]:
+    return {
+        "font": FONT,
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "margin": {"l": left, "r": right, "t": top, "b": bottom},
+        "showlegend": False,
+        "dragmode": False,
+        "hovermode": "closest",
+        **fields,
+    }

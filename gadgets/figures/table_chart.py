@@ -1,0 +1,135 @@
+"""A conditional probability table as stacked bars, faceted by parent states.
+
+The last parent gives the bars of a facet, the one before it the rows of facets, and the one before that
+the columns. All facets lie on one pair of axes, because Plotly spends milliseconds on each further pair.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from gadgets.figures.style import PRINT_LEGEND, Figure, Trace, axis, ink_on, layout, plain, shades
+from models.arrays import Array
+from models.network.model import Node
+
+MOST_FACET_COLUMNS = 4
+MOST_BARS_DOWN = 64
+
+_COLUMN_PITCH = 1.07
+_BAR, _SAVED_BAR = 0.62, 0.15
+_PIXELS_A_BAR, _PIXELS_A_LETTER = 19, 7
+
+
+def fits(parents: Sequence[Node]) -> bool:
+    """Whether one chart can show every combination of these parents' states."""
+    sizes = [1, 1, 1, *(len(parent.states) for parent in parents)]
+    return len(parents) < 2 or (
+        len(parents) <= 3 and sizes[-3] <= MOST_FACET_COLUMNS and sizes[-2] * sizes[-1] <= MOST_BARS_DOWN
+    )
+
+
+def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array | None) -> Figure:
+    """`parents` are those that vary over the rows of `table`. `saved` is drawn as a thin bar under each."""
+    named = [[f"{parent.name} = {state}" for state in parent.states] for parent in parents]
+    columns, facets, bars = [[""], [""], [""], *named][-3:]
+    column, facet, bar = np.unravel_index(np.arange(len(table)), (len(columns), len(facets), len(bars)))
+    heading = 0.25 + len(bars) * len(facets) / 24 if len(parents) > 1 else 0
+    pitch = len(bars) + min(heading, 1)
+    left, down = column * _COLUMN_PITCH, facet * pitch + bar
+    starts = left[:, None] + np.cumsum(table, axis=1) - table
+    row_names = ["".join(f"{plain(name)}<br>" for name in row) for row in product(*named)]
+
+    data = [] if saved is None else _saved_bars(saved, left, down + (_BAR + _SAVED_BAR) / 2 + 0.04)
+    for index, (state, shade) in enumerate(zip(node.states, shades(len(node.states)), strict=True)):
+        was = [""] * len(table) if saved is None else [f" (saved: {share:.4f})" for share in saved[:, index]]
+        hover = zip(row_names, table[:, index].tolist(), was, strict=True)
+        data.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": plain(state),
+                "x": table[:, index],
+                "base": starts[:, index],
+                "y": down,
+                "width": _BAR,
+                "marker": {"color": shade, "line": {"width": 0}},
+                "hoverinfo": "text",
+                "hovertext": [f"{row}<b>{plain(state)}: {share:.4f}</b>{old}" for row, share, old in hover],
+            }
+        )
+    data += _shares_written(table, starts, down, least=0.05 * len(columns))
+    if heading:
+        longest = 76 // len(columns)
+        titles = [_facet_title(row, top, longest) for top, row in product(columns, facets)]
+        data.append(_text(left[bar == 0], down[bar == 0] - _BAR / 2, titles, textposition="top right"))
+
+    ticks = [plain(state, 16) for state in parents[-1].states] * len(facets) if parents else [""]
+    margin = 30 + _PIXELS_A_LETTER * max(map(len, ticks)) if parents else 12
+    marks = [0, 0.25, 0.5, 0.75, 1] if len(columns) == 1 else [0, 0.5]
+    # A few bars do not swell to fill the panel.
+    top, bottom = -0.45 - min(heading, 1), max(down.max() + 0.6, 5)
+    return Figure(
+        data,
+        layout(
+            left=margin,
+            barmode="overlay",
+            xaxis=axis(
+                f"Probability of each state of {plain(node.name)}",
+                range=[-0.004, left.max() + 1.01],
+                tickvals=[start + mark for start in np.unique(left) for mark in marks],
+                ticktext=[f"{mark:g}" for mark in marks] * len(columns),
+                tickangle=0,
+                showgrid=False,
+            ),
+            yaxis=axis(
+                plain(parents[-1].name, 50) if parents else None,
+                range=[bottom, top],
+                tickvals=down[column == 0],
+                ticktext=ticks,
+                showgrid=False,
+            ),
+        ),
+        least_height=int(60 + _PIXELS_A_BAR * (bottom - top)),
+        print_layout=PRINT_LEGEND,
+    )
+
+
+def _facet_title(row: str, column: str, longest: int) -> str:
+    """Long names lose their ends, never the states that tell one facet from another."""
+    pairs = [label.rpartition(" = ") for label in (column, row) if label]
+    room = max((longest - sum(len(state) + 4 for _, _, state in pairs)) // len(pairs), 6)
+    return ", ".join(f"{plain(name, room)} = <b>{plain(state, 14)}</b>" for name, _, state in pairs)
+
+
+def _saved_bars(saved: Array, left: Array, down: Array) -> list[Trace]:
+    """One outline for each state, which is far quicker to draw than as many bars again.
+
+    The outline runs round each bar and on to the next, then back along the same line, enclosing nothing
+    in between.
+    """
+    ends = left[:, None] + np.cumsum(saved, axis=1)
+    upper, lower = down - _SAVED_BAR / 2, down + _SAVED_BAR / 2
+    y = np.concatenate([np.column_stack([upper, upper, lower, lower, upper]).ravel(), upper[::-1]])
+    traces = []
+    for end, shade in zip(ends.T, shades(saved.shape[1]), strict=True):
+        x = np.concatenate([np.column_stack([left, end, end, left, left]).ravel(), left[::-1]])
+        outline = {"x": x.round(4), "y": y.round(3), "line": {"width": 0, "simplify": False}}
+        traces.append(_decoration(mode="none", fill="toself", fillcolor=shade, **outline))
+    return traces[::-1]
+
+
+def _shares_written(table: Array, starts: Array, down: Array, least: float) -> list[Trace]:
+    rows, states = np.nonzero(table >= least)
+    inks = [ink_on(shade) for shade in shades(table.shape[1])]
+    labels = [f"{share:.2f}".removeprefix("0") for share in table[rows, states].tolist()]
+    font = {"size": 11, "color": [inks[state] for state in states]}
+    return [_text((starts + table / 2)[rows, states], down[rows], labels, textfont=font)]
+
+
+def _text(x: Array, y: Array, text: list[str], **fields: object) -> Trace:
+    return _decoration(mode="text", x=x, y=y, text=text, **fields)
+
+
+def _decoration(**fields: object) -> Trace:
+    return {"type": "scatter", "hoverinfo": "skip", "showlegend": False, **fields}

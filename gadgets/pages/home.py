@@ -1,0 +1,77 @@
+"""The home page: where to go, the open model, and the examples."""
+
+from collections.abc import Sequence
+
+from gadgets.components.controls import field, labelled
+from gadgets.components.grid import grid, paged
+from gadgets.components.messages import counted, hint
+from gadgets.pages.shell import example_buttons
+from gadgets.pages.tuning.descriptions import editor_address, kind_of
+from gadgets.screen.page import Page, action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Element, el
+
+
+def page(others: Sequence[Page]) -> Page:
+    return Page(
+        "",
+        "Home",
+        "Design an assessment as a Bayesian network, and see what it can tell.",
+        lambda screen: {"page": lambda: _home(screen, others)},
+    )
+
+
+def _home(screen: Screen, pages: Sequence[Page]) -> Element:
+    cards = (
+        el(
+            "Link.choice",
+            el(f"i.picture.{page.path}"),
+            el("b", page.title),
+            el("span", page.purpose),
+            to=page.path,
+        )
+        for page in pages
+    )
+    return el(
+        "div.home",
+        el("div.cards", cards),
+        _open_model(screen),
+        el(
+            "section.panel.starts",
+            el("h2", "Start from"),
+            example_buttons(),
+            hint("Your work is kept for this browser as you go. Save as JSON gives you a file to share."),
+        ),
+    )
+
+
+def _open_model(screen: Screen) -> Element:
+    model = screen.model
+    shown, pager = paged(screen, "nodes", len(model.nodes))
+    rows = (
+        el(
+            "tr",
+            el("th.text", el("Link", node.name, to=editor_address(node)), scope="row"),
+            [
+                el("td.text", text, title=text)
+                for text in (", ".join(node.states), ", ".join(node.parents), kind_of(node))
+            ],
+        )
+        for node in model.nodes[shown.start : shown.stop]
+    )
+    headers = (el("th.text", title, scope="col") for title in ("Node", "States", "Parents", "Table made by"))
+    return el(
+        "section.panel.open-model",
+        el("div.group-head", el("h2", f"The open model: {counted(len(model.nodes), 'node')}"), pager),
+        el(
+            "div.about",
+            labelled("Model name", field(describe("name"), model.name)),
+            labelled("Description", field(describe("description"), model.description)),
+        ),
+        grid("Nodes of the open model", headers, rows) if model.nodes else hint("Add the first node in any gadget."),
+    )
+
+
+@action()
+def describe(screen: Screen, part: str, text: str) -> None:
+    screen.workspace.commit(screen.model.changed(**{part: text.strip()}), f"Change the model's {part}")

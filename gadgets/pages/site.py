@@ -1,0 +1,25 @@
+"""Every page and every action of the application."""
+
+from gadgets.components import grid, messages
+from gadgets.pages import home, shell
+from gadgets.pages.tuning import actions as tuning_actions
+from gadgets.pages.tuning import downloads as tuning_downloads
+from gadgets.pages.tuning.descriptions import GADGETS
+from gadgets.pages.tuning.page import gadget_page
+from gadgets.screen.page import Page, actions_in
+from gadgets.screen.tree import el
+
+_WORK_PAGES = [*map(gadget_page, GADGETS)]
+PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
+ACTIONS = actions_in(shell, home, grid, messages, tuning_actions, tuning_downloads)
+
+_NOT_FOUND = Page(
+    "not-found",
+    "No such page",
+    "There is nothing at this address.",
+    lambda _: {"page": lambda: el("div.home", el("p", el("Link", "Go to the home page", to="")))},
+)
+
+
+def page_at(path: str) -> Page:
+    return next((page for page in PAGES if page.path == path), _NOT_FOUND)

@@ -1,0 +1,1 @@
+"""The four gadgets: one editor, and a small description of each."""

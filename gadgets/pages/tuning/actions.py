@@ -1,0 +1,197 @@
+"""What a user can do in a gadget."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from gadgets.components import structure
+from gadgets.components.grid import placed
+from gadgets.pages.tuning.drafts import commit_draft
+from gadgets.pages.tuning.tuning import Tuning, View
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from models import typed
+from models.errors import ModelError
+from models.network import edits, regression
+from models.network.dibello import Address, with_parameters
+from models.network.fitting import fit_targets
+from models.network.form import Form, Role
+from models.network.model import Node
+from models.network.tables import build_table
+
+
+@action("node", harmless=True)
+def choose_node(screen: Screen, name: str) -> None:
+    screen.go(screen.tab.path, **(screen.tab.query | {"node": name}))
+
+
+@action("node")
+def add_node(screen: Screen) -> None:
+    """The new node starts with the open one's parents, since items mostly come in families."""
+    tuning = Tuning(screen)
+    gadget, model = tuning.gadget, screen.model
+    parents = (model.node(tuning.name).parents or (tuning.name,)) if model.nodes else ()
+    if not parents and "normalLink" not in gadget.family.links:
+        model = edits.add_node(model, edits.new_skill(model))
+        parents = (model.nodes[0].name,)
+    form = gadget.family.new_form(parents, len(gadget.new_states))
+    name = edits.unused_name(gadget.new_stem, model.by_name)
+    fields = {
+        "states": gadget.new_states,
+        "parents": parents,
+        "distribution": form.distribution(gadget.new_states),
+    }
+    model = edits.add_node(model, Node.checked({"name": name, **fields}))
+    added = [node.name for node in model.nodes[len(screen.model.nodes) :]]
+    screen.workspace.commit(model, f'Add "{name}"')
+    tuning.memory.shows_structure = True
+    choose_node.run(screen, name)
+    screen.say(f"Added {' and '.join(added)} to the model.")
+
+
+@action(harmless=True)
+def choose_view(screen: Screen, view: View) -> None:
+    Tuning(screen).memory.view = view
+
+
+@action(harmless=True)
+def show_structure(screen: Screen, shown: bool) -> None:
+    Tuning(screen).memory.shows_structure = shown
+
+
+@action(harmless=True)
+def choose_spread(screen: Screen, spread: Literal["r_squared", "scale"]) -> None:
+    Tuning(screen).memory.spread = spread
+
+
+@action(harmless=True)
+def hold_parent(screen: Screen, parent: str, state: str) -> None:
+    """No state means all of them."""
+    memory = Tuning(screen).memory
+    if state:
+        memory.held[parent] = state
+    else:
+        memory.varied = [parent, *(name for name in memory.varied if name != parent)]
+
+
+@action("structure")
+def edit_structure(screen: Screen, edit: str, *arguments: Any) -> None:
+    tuning = Tuning(screen)
+    draft = structure.edited(screen.model, tuning.draft, edit, arguments)
+    if not tuning.obstacle and not tuning.gadget.expresses(draft.node):
+        raise ModelError("An offset rule needs at least one parent. Add the new one before removing this one.")
+    # A trial, so that a cycle or a name already taken is refused now and not at OK.
+    edits.apply_draft(screen.model, draft)
+    tuning.keep(draft)
+
+
+@action("parameters", continuous=True)
+def set_parameter(screen: Screen, address: Address, text: float | str) -> None:
+    tuning = Tuning(screen)
+    node = tuning.node
+    what = " of ".join(filter(None, (address.kind.capitalize(), address.parent or address.state)))
+    value = typed.number(text, what)
+    if value <= 0 and address.is_positive:
+        raise ModelError(f"{what} must be greater than 0, not {value:g}.")
+    moved = with_parameters(node, {address: value})
+    if address.field == "alphas" and node.dibello.scale is not None and tuning.memory.spread == "r_squared":
+        moved = regression.with_r_squared(moved, regression.r_squared(node))
+    tuning.keep_node(moved)
+
+
+@action("parameters", continuous=True)
+def set_intercept(screen: Screen, text: float | str) -> None:
+    tuning = Tuning(screen)
+    tuning.keep_node(regression.with_intercept(tuning.node, typed.number(text, "The intercept")))
+
+
+@action("parameters", continuous=True)
+def set_r_squared(screen: Screen, text: float | str) -> None:
+    tuning = Tuning(screen)
+    tuning.keep_node(regression.with_r_squared(tuning.node, typed.number(text, "R²")))
+
+
+@action("parameters")
+def set_rule(screen: Screen, transition: int | None, rule: str) -> None:
+    tuning = Tuning(screen)
+    form = Form.of(tuning.node).with_steps(lambda step: step.with_rule(rule), only=transition)
+    tuning.keep_node(form.on(tuning.node))
+
+
+@action("parameters")
+def set_link(screen: Screen, link: str) -> None:
+    tuning = Tuning(screen)
+    node, notes = tuning.gadget.family.with_link(tuning.node, link)
+    tuning.keep_node(node, *notes)
+
+
+@action("parameters")
+def set_sharing(screen: Screen, role: Role, shared: bool) -> None:
+    tuning = Tuning(screen)
+    form = Form.of(tuning.node)
+    notes = ["Every transition now has the highest one's values."] if shared and not form.agrees_on(role) else []
+    tuning.keep_node((form.shared([role]) if shared else form.separated([role])).on(tuning.node), *notes)
+
+
+@action("parameters")
+def use_parent(screen: Screen, transition: int | None, parent: str, used: bool) -> None:
+    tuning = Tuning(screen)
+    tuning.keep_node(Form.of(tuning.node).with_parent_used(parent, used, only=transition).on(tuning.node))
+
+
+@action("parameters")
+def convert(screen: Screen) -> None:
+    tuning = Tuning(screen)
+    node = tuning.gadget.family.nearest(tuning.node, tuning.parents)
+    gap = np.abs(build_table(node, tuning.parents) - tuning.table).max()
+    tuning.keep_node(node, f"Converted, as a draft. No probability moved by more than {gap:.4f}.")
+
+
+@action("targets")
+def set_targets(screen: Screen, row: int, column: int, text: str) -> None:
+    tuning = Tuning(screen)
+    targets = tuning.targets.model_copy(deep=True)
+    for down, across, entry in placed(text, row, column, tuning.table.shape):
+        place = down * len(tuning.node.states) + across
+        targets.cells.pop(place, None)
+        if entry:
+            targets.cells[place] = typed.probability(entry, f'The target for "{tuning.node.states[across]}"')
+    tuning.memory.targets[tuning.name] = targets
+
+
+@action("targets")
+def clear_targets(screen: Screen) -> None:
+    tuning = Tuning(screen)
+    tuning.memory.targets.pop(tuning.name, None)
+
+
+@action("targets")
+def fit(screen: Screen) -> None:
+    tuning = Tuning(screen)
+    tuning.keep_node(fit_targets(tuning.node, tuning.parents, tuning.target_table))
+
+
+@action("decision")
+def ok(screen: Screen, overwrite: bool) -> None:
+    name = Tuning(screen).name
+    if name in screen.desk.drafts:
+        commit_draft(screen, name, overwrite=overwrite)
+    else:
+        screen.say(f'"{name}" is unchanged.')
+    _go_back(screen)
+
+
+@action("decision")
+def cancel(screen: Screen) -> None:
+    name = Tuning(screen).name
+    screen.desk.drafts.pop(name, None)
+    screen.tab.problems = {}
+    screen.say(f'"{name}" is left as it was.')
+    _go_back(screen)
+
+
+def _go_back(screen: Screen) -> None:
+    """A page that opened the gadget gets the user back, at the same node."""
+    query = screen.tab.query
+    if "back" in query and not screen.tab.problems:
+        screen.go(query["back"], node=query.get("node", ""))

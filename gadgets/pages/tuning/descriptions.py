@@ -1,0 +1,65 @@
+"""What sets each gadget apart."""
+
+from dataclasses import dataclass
+
+from gadgets.screen.screen import address
+from models.network import families
+from models.network.distributions import DiBello
+from models.network.form import Form
+from models.network.model import Node
+
+
+@dataclass(frozen=True)
+class Gadget:
+    path: str
+    title: str
+    purpose: str
+    family: families.Family
+    new_stem: str = "item"
+    new_states: tuple[str, ...] = ("Right", "Wrong")
+
+    def expresses(self, node: Node) -> bool:
+        return self.family.obstacle(node) is None
+
+
+# From the narrowest to the widest, since a node goes to the first that can express it.
+GADGETS = (
+    Gadget(
+        "compensatory",
+        "Compensatory",
+        "Weight each skill, and set how hard each state is.",
+        families.COMPENSATORY,
+    ),
+    Gadget("offset", "Offset", "Set the level that an item demands of each skill.", families.OFFSET),
+    Gadget(
+        "regression",
+        "Regression",
+        "Predict one skill from others, with slopes, an intercept and R².",
+        families.REGRESSION,
+        "skill",
+        ("High", "Mid", "Low"),
+    ),
+    Gadget(
+        "dpc",
+        "DPC",
+        "Discrete partial credit: give each step its own rule and skills.",
+        families.DPC,
+        new_states=("Full", "Partial", "None"),
+    ),
+)
+
+
+def gadget_for(node: Node) -> Gadget | None:
+    return next((gadget for gadget in GADGETS if gadget.expresses(node)), None)
+
+
+def editor_address(node: Node, name: str | None = None) -> str:
+    """`name` is the node's name in the model, where a draft has renamed it."""
+    return address((gadget_for(node) or GADGETS[0]).path, node=name or node.name)
+
+
+def kind_of(node: Node) -> str:
+    if not isinstance(node.distribution, DiBello):
+        return "Plain table"
+    form = Form.of(node)
+    return f"{' and '.join(dict.fromkeys(step.rule for step in form.steps))}, {form.link}"

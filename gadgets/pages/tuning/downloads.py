@@ -1,0 +1,58 @@
+"""The numbers behind each of a gadget's views, as CSV."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from gadgets.components.exports import Rows, download_csv
+from gadgets.pages.tuning.tuning import Tuning
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from models.arrays import Array
+from models.network.curves import response_curves
+from models.network.effects import effects
+from models.network.tables import all_row_states
+
+
+@action()
+def download(screen: Screen, what: Literal["table", "thetas", "curves", "inference"]) -> None:
+    tuning = Tuning(screen)
+    download_csv(screen, f"{tuning.node.name} {what}", _ROWS[what](tuning))
+
+
+def theta_columns(tuning: Tuning) -> list[str]:
+    node = tuning.node
+    return [state or "Effective theta" for state in node.dibello.transition_states(node.states)]
+
+
+def _by_row(tuning: Tuning, columns: Sequence[str], numbers: Array) -> Rows:
+    yield [*tuning.node.parents, *columns]
+    for states, row in zip(all_row_states(tuning.parents), numbers.tolist(), strict=True):
+        yield [*states, *row]
+
+
+def _curves(tuning: Tuning) -> Rows:
+    curves = response_curves(tuning.design)
+    yield ["Effective theta", *tuning.node.states]
+    for theta, row in zip(curves.thetas.tolist(), curves.probabilities.tolist(), strict=True):
+        yield [theta, *row]
+
+
+def _inference(tuning: Tuning) -> Rows:
+    node = tuning.node
+    found = effects(tuning.screen.network, node, tuning.table)
+    yield ["Quantity", "Node", "State", f"Given {node.name}", "Value"]
+    for state, share in zip(node.states, found.outcomes.tolist(), strict=True):
+        yield ["Probability", node.name, state, "", share]
+    for effect in found.parents:
+        yield ["Mutual information (bits)", effect.parent.name, "", "", effect.bits]
+        for given, shares in zip(("", *node.states), (effect.prior, *effect.posteriors), strict=True):
+            for state, share in zip(effect.parent.states, [] if shares is None else shares.tolist(), strict=False):
+                yield ["Probability", effect.parent.name, state, given, share]
+
+
+_ROWS: dict[str, Callable[[Tuning], Rows]] = {
+    "table": lambda tuning: _by_row(tuning, tuning.node.states, tuning.table),
+    "thetas": lambda tuning: _by_row(tuning, theta_columns(tuning), tuning.design.effective_thetas()),
+    "curves": _curves,
+    "inference": _inference,
+}

@@ -1,0 +1,68 @@
+"""The panel that shows what the draft does to inference."""
+
+from gadgets.components.bars import bar, percent, stacked_bar
+from gadgets.components.controls import group
+from gadgets.components.exports import csv_button, legend
+from gadgets.components.messages import hint
+from gadgets.figures.style import shades
+from gadgets.pages.tuning.downloads import download
+from gadgets.pages.tuning.tuning import Tuning
+from gadgets.screen.tree import Child, Element, el
+from models.network.effects import ParentEffect, effects
+from models.network.model import Node
+
+
+def draw(tuning: Tuning) -> Child:
+    node, network = tuning.node, tuning.screen.network
+    now = effects(network, node, tuning.table)
+    saved_table = tuning.saved_table if tuning.name in tuning.screen.desk.drafts else None
+    saved = None if saved_table is None else effects(network, node, saved_table)
+    outcomes = (
+        el(
+            "div.reading",
+            el("span", state, title=state),
+            bar(now.outcomes[index], shade),
+            el(
+                "b",
+                percent(now.outcomes[index]),
+                saved and el("small", f"was {percent(saved.outcomes[index])}"),
+            ),
+        )
+        for index, (state, shade) in enumerate(zip(node.states, shades(len(node.states)), strict=True))
+    )
+    return [
+        group(
+            "How often each outcome occurs",
+            outcomes,
+            aside=csv_button("the inference", download("inference")),
+        ),
+        [_parent(node, effect, saved and saved.parents[index]) for index, effect in enumerate(now.parents)],
+        hint(
+            "Bars are a parent's posterior in percent, with no other findings. Bits are its mutual information "
+            "with this node."
+            if now.parents
+            else "Give this node a parent to see what its outcomes would say about it."
+        ),
+    ]
+
+
+def _parent(node: Node, effect: ParentEffect, saved: ParentEffect | None) -> Element:
+    parent = effect.parent
+    rows = zip(("Before", *node.states), (effect.prior, *effect.posteriors), strict=True)
+    return group(
+        f"What it says about {parent.name}",
+        el("div.row", legend(parent.states)),
+        (
+            el(
+                "div.reading.wide",
+                el("span", label, title=label),
+                hint("cannot occur") if shares is None else stacked_bar(parent.states, shares),
+            )
+            for label, shares in rows
+        ),
+        el(
+            "div.reading.wide",
+            el("span", "Information"),
+            el("b.inline", f"{effect.bits:.3f} bits", saved and el("small", f"was {saved.bits:.3f}")),
+        ),
+    )

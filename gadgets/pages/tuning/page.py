@@ -1,0 +1,152 @@
+"""The editor that all four gadgets share: controls on the left, results and inference on the right."""
+
+from gadgets.components import structure
+from gadgets.components.controls import button, labelled, select, tabs
+from gadgets.components.messages import caution, counted, hint, problem
+from gadgets.pages.tuning import actions, inference, results
+from gadgets.pages.tuning.descriptions import Gadget, gadget_for
+from gadgets.pages.tuning.drafts import is_overtaken
+from gadgets.pages.tuning.parameters import ParameterControls
+from gadgets.pages.tuning.tuning import Tuning
+from gadgets.screen.page import Page, Regions
+from gadgets.screen.screen import Screen, address
+from gadgets.screen.tree import Child, Element, el, region
+from models.network.checks import cautions
+from models.network.distributions import DiBello
+from models.network.formulas import formula_lines
+
+
+def gadget_page(gadget: Gadget) -> Page:
+    return Page(
+        gadget.path,
+        gadget.title,
+        gadget.purpose,
+        _view,
+        live=frozenset({"result"}),
+        slow=frozenset({"inference"}),
+    )
+
+
+def _view(screen: Screen) -> Regions:
+    if not screen.model.nodes:
+        return {"page": _empty}
+    tuning = Tuning(screen)
+    return {
+        "page": _frame,
+        "node": lambda: _node_choice(tuning),
+        "controls": lambda: _controls(tuning),
+        "decision": lambda: _decision(tuning),
+        "views": lambda: tabs("Views", actions.choose_view(), results.chosen_view(tuning), results.titles(tuning)),
+        "result": lambda: results.draw(tuning),
+        "remarks": lambda: _remarks(tuning),
+        "inference": lambda: inference.draw(tuning),
+    }
+
+
+def _frame() -> Element:
+    return el(
+        "div.bench.three",
+        el(
+            "aside.panel.controls",
+            el("div.scroll", region("node"), region("controls")),
+            region("decision"),
+            aria_label="Controls",
+        ),
+        el(
+            "section.panel.results",
+            region("views"),
+            el("div.view", region("result"), role="tabpanel", aria_label="Result"),
+            region("remarks"),
+        ),
+        el("aside.panel.readings", region("inference"), aria_label="Inference", tabIndex=0),
+    )
+
+
+def _empty() -> Element:
+    return el(
+        "div.empty",
+        el("p", "This model has no nodes yet."),
+        button("Add a node", actions.add_node(), "primary"),
+    )
+
+
+def _node_choice(tuning: Tuning) -> Child:
+    names = {name: name + " (draft)" * (name in tuning.screen.desk.drafts) for name in tuning.model.by_name}
+    return el(
+        "section.group",
+        el(
+            "div.row",
+            labelled("Node", select(actions.choose_node(), tuning.name, names)),
+            button("Add a node", actions.add_node()),
+        ),
+        problem(tuning.screen, "node"),
+    )
+
+
+def _controls(tuning: Tuning) -> Element:
+    node, shown = tuning.node, tuning.memory.shows_structure
+    about = node.title or node.description
+    return el(
+        "div",
+        about and el("p.hint.about-node", about),
+        el(
+            "section.group",
+            el(
+                "button.disclosure",
+                "Parents and states",
+                el("small", f"{counted(len(node.parents), 'parent')}, {len(node.states)} states"),
+                on=actions.show_structure(not shown),
+                aria_expanded=shown,
+            ),
+            shown and structure.editor(tuning.model, tuning.draft, actions.edit_structure()),
+            problem(tuning.screen, "structure"),
+        ),
+        _elsewhere(tuning) if tuning.obstacle else ParameterControls(tuning).draw(),
+        # Another node starts with fresh controls: its own ranges, and nothing half typed.
+        key=f"{tuning.screen.workspace.step.document} {tuning.name}",
+    )
+
+
+def _elsewhere(tuning: Tuning) -> Element:
+    other, here = gadget_for(tuning.node), tuning.gadget.title
+    query = tuning.screen.tab.query | {"node": tuning.name}
+    return el(
+        "section.group",
+        el("p", f'"{tuning.node.name}" {tuning.obstacle}, so the {here} gadget cannot tune it as it is.'),
+        other and el("Link.button.primary", f"Open it in {other.title}", to=address(other.path, **query)),
+        button(f"Convert it for {here}", actions.convert()),
+        hint("Converting fits the nearest table that this gadget can make. Nothing changes until you press OK."),
+    )
+
+
+def _decision(tuning: Tuning) -> Element:
+    screen = tuning.screen
+    is_draft = tuning.name in screen.desk.drafts
+    overtaken = is_draft and is_overtaken(screen, tuning.draft)
+    return el(
+        "div.decision",
+        problem(screen, "parameters"),
+        problem(screen, "decision"),
+        overtaken
+        and caution(
+            f'"{tuning.name}" has changed in the model since this draft began, in another tab or by Undo. '
+            "Cancel keeps the model's version.",
+            button("Replace it with my draft", actions.ok(True)),
+        ),
+        el(
+            "div.row",
+            button("OK", actions.ok(False), "primary", disabled=overtaken, title="Write the node to the model"),
+            button("Cancel", actions.cancel(), title="Leave the node as it was"),
+            hint("Draft: not yet written" if is_draft else "As in the model"),
+        ),
+    )
+
+
+def _remarks(tuning: Tuning) -> Element:
+    node = tuning.node
+    return el(
+        "div.remarks",
+        el("div", [caution(text) for text in cautions(node, tuning.parents, tuning.table)]),
+        isinstance(node.distribution, DiBello)
+        and el("details.formula", el("summary", "Formula"), [el("p", line) for line in formula_lines(node)]),
+    )

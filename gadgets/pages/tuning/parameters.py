@@ -1,0 +1,139 @@
+"""A gadget's rule, link and sliders."""
+
+from functools import cached_property
+
+from gadgets.components.controls import ALPHA_RANGE, BETA_RANGE, Range, check, group, labelled, select, slider
+from gadgets.components.messages import hint
+from gadgets.pages.tuning import actions
+from gadgets.pages.tuning.tuning import Tuning
+from gadgets.screen.tree import Child, Element, el
+from models.network import regression
+from models.network.dibello import Address, parameters, transition_parameters
+from models.network.form import Form, Role, field_of
+from models.network.links import LINKS
+from models.network.model import Node
+from models.network.rules import RULES
+
+_R_SQUARED_RANGE = Range(0.01, 0.99)
+_TITLES: dict[Role, str] = {"slope": "Alphas: discrimination", "difficulty": "Betas: difficulty"}
+
+
+class ParameterControls:
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning, self._node, self._family = tuning, tuning.node, tuning.gadget.family
+        self._form, self._values = Form.of(tuning.node), parameters(tuning.node)
+
+    def draw(self) -> Child:
+        if self._family.own:
+            return [self._transition(index, state) for index, state in enumerate(self._node.states[:-1])]
+        if LINKS[self._form.link].has_scale:
+            return [self._rule_and_link(), self._regression()]
+        return [self._rule_and_link(), self._role("slope"), self._role("difficulty")]
+
+    @cached_property
+    def _saved(self) -> Node | None:
+        saved = self._tuning.model.node(self._tuning.name)
+        return self._family.arranged(saved) if self._tuning.gadget.expresses(saved) else None
+
+    @cached_property
+    def _saved_values(self) -> dict[Address, float]:
+        return parameters(self._saved) if self._saved else {}
+
+    def _rule_and_link(self) -> Element:
+        rule, link = self._form.steps[0].rule, self._form.link
+        unused = any(len(step.by_parent) < len(self._node.parents) for step in self._form.steps)
+        return el(
+            "section.group",
+            el(
+                "div.pair",
+                labelled("Rule", select(actions.set_rule(None), rule, self._family.rules)),
+                labelled(
+                    "Link",
+                    select(actions.set_link(), link, list(self._family.links), title=LINKS[link].meaning),
+                ),
+            ),
+            hint(RULES[rule].meaning),
+            unused and self._parent_checks(None, None),
+        )
+
+    def _role(self, role: Role) -> Child:
+        form = self._form
+        field = field_of(role, form.steps[0].rule)
+        addresses = [address for address in self._values if address.field == field]
+        shared = form.is_shared(role)
+        # Shared betas are offered only where they leave the middle states some probability.
+        may_choose = len(form.steps) > 1 and role not in self._family.links[form.link]
+        may_choose = may_choose and (shared or not LINKS[form.link].ordered)
+        sharing = may_choose and check(
+            "Shared", actions.set_sharing(role), shared, aria_label=f"Share {field} among the transitions"
+        )
+        sliders = [self._slider(address, self._label(address)) for address in addresses]
+        return bool(sliders) and group(_TITLES[role], sliders, aside=sharing)
+
+    def _label(self, address: Address) -> str:
+        if len(self._form.steps) == 1:
+            return address.parent or self._node.states[0]
+        return " · ".join(filter(None, (address.state, address.parent))) or "All transitions"
+
+    def _transition(self, index: int, state: str) -> Element:
+        rule = self._form.steps[index].rule
+        addresses = [address for part in transition_parameters(self._node, state) for address in part]
+        return group(
+            f"{self._node.states[index + 1]} → {state}",
+            select(
+                actions.set_rule(index),
+                rule,
+                self._family.rules,
+                aria_label=f"Rule for {state}",
+                title=RULES[rule].meaning,
+            ),
+            self._parent_checks(index, state),
+            [self._slider(address, " ".join(filter(None, (address.kind, address.parent)))) for address in addresses],
+        )
+
+    def _parent_checks(self, index: int | None, state: str | None) -> Element:
+        steps = self._form.steps if index is None else [self._form.steps[index]]
+        boxes = (
+            check(
+                parent,
+                actions.use_parent(index, parent),
+                all(parent in step.by_parent for step in steps),
+                aria_label=f"{state or self._node.name} uses {parent}",
+            )
+            for parent in self._node.parents
+        )
+        return el("div.checks", boxes)
+
+    def _regression(self) -> Child:
+        node, saved, spread = self._node, self._saved, self._tuning.memory.spread
+        slopes = [self._slider(at, at.parent, f"slope {at.parent}") for at in self._values if at.parent]
+        intercept = slider(
+            "Intercept (−β)",
+            "intercept",
+            actions.set_intercept(),
+            regression.intercept(node),
+            BETA_RANGE,
+            saved and regression.intercept(saved),
+        )
+        control = self._slider(Address("scale"), "Residual SD", "residual standard deviation")
+        other = f"R² is {regression.r_squared(node):.3f}."
+        if slopes and spread == "r_squared":
+            shares = regression.r_squared(node), saved and regression.r_squared(saved)
+            control = slider("R²", "R²", actions.set_r_squared(), shares[0], _R_SQUARED_RANGE, shares[1])
+            other = f"The residual SD is {node.dibello.scale:.3g}. It follows the slopes, so that R² stays as set."
+        choice = select(
+            actions.choose_spread(),
+            spread,
+            {"r_squared": "as R²", "scale": "as residual SD"},
+            aria_label="Set the spread",
+        )
+        return [
+            group("Slopes and intercept" if slopes else "Intercept", slopes, intercept),
+            group("Spread", control, bool(slopes) and hint(other), aside=bool(slopes) and choice),
+        ]
+
+    def _slider(self, address: Address, label: str, name: str | None = None) -> Element:
+        name = name or " ".join(filter(None, (address.kind, address.state, address.parent)))
+        usual = ALPHA_RANGE if address.is_positive else BETA_RANGE
+        on = actions.set_parameter(list(address))
+        return slider(label, name, on, self._values[address], usual, self._saved_values.get(address))

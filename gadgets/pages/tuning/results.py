@@ -1,0 +1,184 @@
+"""The views of a gadget's table: chart, table, effective thetas, curves, and targets to fit."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gadgets.components.bars import signed
+from gadgets.components.controls import button, labelled, select
+from gadgets.components.exports import csv_button, figure, legend
+from gadgets.components.grid import cell, paged, row_grid
+from gadgets.components.messages import counted, hint, problem
+from gadgets.figures.curve_chart import curve_chart
+from gadgets.figures.table_chart import table_chart
+from gadgets.pages.tuning import actions
+from gadgets.pages.tuning.downloads import download, theta_columns
+from gadgets.pages.tuning.tuning import Tuning, View
+from gadgets.screen.tree import Child, Element, el
+from models.arrays import Array
+from models.network.curves import response_curves
+from models.network.distributions import DiBello
+from models.network.tables import by_parent, row_states
+
+# A gap that shows at the two decimals in which experts state probabilities.
+_NOTABLE_GAP = 0.005
+
+
+def titles(tuning: Tuning) -> dict[View, str]:
+    found: dict[View, str] = {"chart": "Chart", "table": "Table"}
+    if isinstance(tuning.node.distribution, DiBello):
+        found |= {"thetas": "Effective thetas", "curves": "Curves"}
+    return found if tuning.obstacle else found | {"fit": "Targets"}
+
+
+def chosen_view(tuning: Tuning) -> View:
+    return tuning.memory.view if tuning.memory.view in titles(tuning) else "chart"
+
+
+def draw(tuning: Tuning) -> Child:
+    return _VIEWS[chosen_view(tuning)](tuning)
+
+
+def _chart(tuning: Tuning) -> Child:
+    node, parents, held = tuning.node, tuning.parents, tuning.held
+    cut = tuple(parent.states.index(held[parent.name]) if parent.name in held else slice(None) for parent in parents)
+
+    def shown(table: Array) -> Array:
+        return by_parent(table, parents)[cut].reshape(-1, len(node.states))
+
+    saved = tuning.saved_table
+    varied = [parent for parent in parents if parent.name not in held]
+    drawn = table_chart(node, varied, shown(tuning.table), None if saved is None else shown(saved))
+    about_saved = "Saved table: see Table" if saved is None else "Thin bars: saved"
+    choices = (
+        labelled(
+            parent.name,
+            select(
+                actions.hold_parent(parent.name),
+                held[parent.name],
+                {state: state for state in parent.states} | {"": "Show all states"},
+                aria_label=f"Hold {parent.name} at",
+            ),
+        )
+        for parent in parents
+        if parent.name in held
+    )
+    return [
+        el("div.held", bool(held) and [hint("Shown for"), *choices]),
+        figure("the chart", node.name, drawn, download("table"), legend(node.states), hint(about_saved)),
+    ]
+
+
+def _table(tuning: Tuning) -> Child:
+    node, table, saved = tuning.node, tuning.table, tuning.saved_table
+    rows, pager = paged(tuning.screen, "table", len(table))
+    compared = saved is not None and tuning.name in tuning.screen.desk.drafts
+
+    def cells(row: int) -> Child:
+        for column, share in enumerate(table[row].tolist()):
+            was = saved is not None and compared and el("small", f"{saved[row, column]:.4f}")
+            yield el("td.share", f"{share:.4f}", was, style={"--share": f"{share:.0%}"})
+
+    return [
+        _heading("The draft, with the saved table beside it in grey." if compared else "", pager, "table"),
+        row_grid("Probabilities", tuning.parents, node.states, ((row, cells(row)) for row in rows)),
+        saved is None and _saved_apart(tuning),
+    ]
+
+
+def _saved_apart(tuning: Tuning) -> Child:
+    node, table = tuning.model.node(tuning.name), tuning.screen.network.table(tuning.name)
+    rows, pager = paged(tuning.screen, "saved table", len(table))
+    body = ((row, [el("td", f"{share:.4f}") for share in table[row]]) for row in rows)
+    return [
+        el("div.view-head", hint("The saved table, which has other parents or states:"), pager),
+        row_grid("Saved probabilities", tuning.model.parents_of(node), node.states, body),
+    ]
+
+
+def _thetas(tuning: Tuning) -> Child:
+    etas = tuning.design.effective_thetas()
+    rows, pager = paged(tuning.screen, "table", len(etas))
+    body = ((row, [el("td", signed(eta, 4) if abs(eta) < 1e6 else f"{eta:.3e}") for eta in etas[row]]) for row in rows)
+    return [
+        _heading("What the rule makes of the parents' values, before the link.", pager, "thetas"),
+        row_grid("Effective thetas", tuning.parents, theta_columns(tuning), body),
+    ]
+
+
+def _heading(about: str, pager: Child, numbers: str) -> Element:
+    return el("div.view-head", hint(about), pager, csv_button("the table", download(numbers)))
+
+
+def _curves(tuning: Tuning) -> Child:
+    curves = response_curves(tuning.design)
+    drawn = curve_chart(tuning.node, tuning.parents, curves, tuning.table)
+    return [
+        figure(
+            "the curves",
+            f"{tuning.node.name} curves",
+            drawn,
+            download("curves"),
+            legend(tuning.node.states),
+            hint("Dots: the table's rows"),
+        ),
+        not curves.rows_on_curves
+        and hint("These transitions do not share one effective theta, so the curves show the trend of the dots."),
+    ]
+
+
+def _targets(tuning: Tuning) -> Child:
+    node, table, targets = tuning.node, tuning.table, tuning.target_table
+    rows, pager = paged(tuning.screen, "table", len(table))
+    gaps = table - targets
+
+    def cells(row: int) -> Child:
+        where = ", ".join(row_states(tuning.parents, row))
+        for column, state in enumerate(node.states):
+            given, gap = not np.isnan(targets[row, column]), gaps[row, column]
+            box = cell(
+                actions.set_targets(row, column),
+                f"{targets[row, column]:.6g}" if given else "",
+                f"Target for {state}{where and ' at '}{where}",
+                placeholder=f"{table[row, column]:.3f}",
+                inputMode="decimal",
+            )
+            style = "small.gap.off" if given and abs(gap) >= _NOTABLE_GAP else "small.gap"
+            yield el("td.entry", box, el(style, given and signed(gap, 3)))
+
+    count = len(tuning.targets.cells)
+    return [
+        el(
+            "div.view-head",
+            button("Fit", actions.fit(), "primary"),
+            button("Clear targets", actions.clear_targets(), disabled=not count),
+            hint(
+                _unmatched(tuning, gaps) if count else "Type or paste the probabilities that you expect, in any cells."
+            ),
+            pager,
+        ),
+        problem(tuning.screen, "targets"),
+        row_grid("Target probabilities", tuning.parents, node.states, ((row, cells(row)) for row in rows)),
+    ]
+
+
+def _unmatched(tuning: Tuning, gaps: Array) -> str:
+    sizes, count = np.abs(gaps), counted(len(tuning.targets.cells), "target")
+    missed = int((sizes >= _NOTABLE_GAP).sum())
+    if not missed:
+        return f"{count} matched, to within {_NOTABLE_GAP}."
+    row, column = divmod(int(np.nanargmax(sizes)), gaps.shape[1])
+    where = ", ".join(row_states(tuning.parents, row))
+    return (
+        f"{missed} of {count} unmatched. The draft is furthest off for {tuning.node.states[column]}"
+        f"{where and ' at '}{where}: {signed(gaps[row, column], 3)}."
+    )
+
+
+_VIEWS: dict[View, Callable[[Tuning], Child]] = {
+    "chart": _chart,
+    "table": _table,
+    "thetas": _thetas,
+    "curves": _curves,
+    "fit": _targets,
+}

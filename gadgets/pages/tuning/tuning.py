@@ -1,0 +1,136 @@
+"""The node that a gadget has open, as its draft stands."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from gadgets.figures.table_chart import fits
+from gadgets.pages.tuning.descriptions import GADGETS, gadget_for
+from gadgets.screen.screen import Screen
+from models.arrays import Array
+from models.errors import ModelError
+from models.network.dibello import Design
+from models.network.drafts import Draft
+from models.network.model import Node
+from models.network.tables import build_table
+
+View = Literal["chart", "table", "thetas", "curves", "fit"]
+
+
+class Targets(BaseModel):
+    layout: list[list[str]]
+    """The states of each parent and of the node. Under any others the cells would mean something else."""
+    cells: dict[int, float] = {}
+
+
+class TuningMemory(BaseModel):
+    last_nodes: dict[str, str] = {}
+    """By gadget."""
+    view: View = "chart"
+    spread: Literal["r_squared", "scale"] = "r_squared"
+    shows_structure: bool = False
+    held: dict[str, str] = {}
+    """The state at which the chart holds each parent that it has no room to vary."""
+    varied: list[str] = []
+    """The parents that the user asked to vary, the latest first."""
+    targets: dict[str, Targets] = {}
+
+
+class Tuning:
+    def __init__(self, screen: Screen) -> None:
+        self.screen, self.model = screen, screen.model
+        self.gadget = next(gadget for gadget in GADGETS if gadget.path == screen.tab.path)
+        self.memory = screen.memory(TuningMemory)
+
+    @cached_property
+    def name(self) -> str:
+        """The node's name in the model: the one asked for, else the last one here, else one that suits."""
+        nodes, gadget = self.model.by_name, self.gadget
+        wanted = (self.screen.tab.query.get("node"), self.memory.last_nodes.get(gadget.path))
+        name = next((name for name in wanted if name in nodes), None)
+        if name is None:
+            if not nodes:
+                raise ModelError("The model has no nodes yet.")
+            name = max(
+                nodes.values(),
+                key=lambda node: (gadget_for(node) is gadget, gadget.expresses(node), bool(node.parents)),
+            ).name
+        self.memory.last_nodes[gadget.path] = name
+        return name
+
+    @cached_property
+    def draft(self) -> Draft:
+        return self.screen.desk.drafts.get(self.name) or Draft.of(self.model.node(self.name))
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        return self.gadget.family.obstacle(self.draft.node)
+
+    @cached_property
+    def node(self) -> Node:
+        """The draft's node, with a parameter for each of this gadget's sliders."""
+        return self.draft.node if self.obstacle else self.gadget.family.arranged(self.draft.node)
+
+    @cached_property
+    def parents(self) -> list[Node]:
+        try:
+            self.model.check_node(self.node)
+        except ModelError as error:
+            raise ModelError(f"The draft no longer fits the model. {error} Undo that change, or Cancel.") from None
+        return self.model.parents_of(self.node)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.node, self.parents)
+
+    @cached_property
+    def table(self) -> Array:
+        return build_table(self.node, self.parents)
+
+    @cached_property
+    def saved_table(self) -> Array | None:
+        """The model's own table, if its rows and columns are those of the draft."""
+        saved = self.model.node(self.name)
+        same_columns = self.draft.origins == tuple(range(len(saved.states)))
+        return self.screen.network.table(self.name) if same_columns and saved.parents == self.node.parents else None
+
+    @cached_property
+    def held(self) -> dict[str, str]:
+        """The parents that the chart holds at one state."""
+        asked = [name for name in self.memory.varied if name in self.node.parents]
+        varied: set[str] = set()
+        for name in (*asked, *reversed(self.node.parents)):
+            if fits([parent for parent in self.parents if parent.name in varied | {name}]):
+                varied.add(name)
+        held = {}
+        for parent in self.parents:
+            if parent.name not in varied:
+                chosen = self.memory.held.get(parent.name)
+                held[parent.name] = chosen if chosen in parent.states else parent.states[len(parent.states) // 2]
+        return held
+
+    @property
+    def targets(self) -> Targets:
+        layout = [[parent.name, *parent.states] for parent in self.parents] + [list(self.node.states)]
+        kept = self.memory.targets.get(self.name)
+        return kept if kept and kept.layout == layout else Targets(layout=layout)
+
+    @property
+    def target_table(self) -> Array:
+        table, cells = np.full(self.table.shape, np.nan), self.targets.cells
+        table.flat[list(cells)] = list(cells.values())
+        return table
+
+    def keep(self, draft: Draft) -> None:
+        self.screen.say(*draft.notes)
+        self.screen.desk.drafts[self.name] = draft.changed(notes=())
+        base = draft.base
+        # Sliders that are back where they began leave no draft, even if this gadget arranged the node.
+        as_arranged = self.gadget.family.arranged(base) if self.gadget.expresses(base) else base
+        if draft.node in (base, as_arranged) and draft.origins == Draft.of(base).origins:
+            del self.screen.desk.drafts[self.name]
+
+    def keep_node(self, node: Node, *notes: str) -> None:
+        self.keep(self.draft.with_node(node, *notes))

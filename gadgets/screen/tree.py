@@ -1,0 +1,40 @@
+"""Markup as plain tuples, which assets/region.js hands to React.
+
+A Dash component costs time on the server and on every update in the browser, and a table or a network has
+thousands of parts. Text in a tree is only ever text: there is no way to pass HTML.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+Element = tuple[str, dict[str, Any], list[Any]]
+Child = Element | str | bool | None | Iterable["Child"]
+
+
+def el(selector: str, *children: Child, **properties: Any) -> Element:
+    """Make an element from a tag with optional classes. A capitalised tag is one of our React components.
+
+    Children may be nested in lists; None and False are left out. `on` binds an action to the element.
+
+    >>> el("p.hint", "a", [None, "b"], aria_live="polite")
+    ('p', {'aria-live': 'polite', 'className': 'hint'}, ['a', 'b'])
+    """
+    tag, *classes = selector.split(".")
+    fields = {name.replace("_", "-"): value for name, value in properties.items() if value is not None}
+    if classes:
+        fields["className"] = " ".join(filter(None, classes))
+    return tag, fields, _flattened(children, [])
+
+
+def _flattened(children: Iterable[Child], found: list[Any]) -> list[Any]:
+    for child in children:
+        if isinstance(child, str | tuple):
+            found.append(child)
+        elif child is not None and not isinstance(child, bool):
+            _flattened(child, found)
+    return found
+
+
+def region(name: str) -> Element:
+    """The place for a part of the page that is drawn and sent on its own."""
+    return el("Region", name=name, key=name)

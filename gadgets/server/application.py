@@ -1,0 +1,104 @@
+"""The Dash application: a frame of regions, and the callbacks that fill them."""
+
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+import flask
+from dash import Dash, Input, Output, dcc, html, set_props
+from dash.development.base_component import Component
+from dash.fingerprint import check_fingerprint
+from flask_compress import Compress, DictCache
+from platformdirs import user_data_path
+
+from gadgets.server import identity
+from gadgets.server.exchange import Request, respond
+from gadgets.workspace.store import Store
+from gadgets.workspace.workspace import Workspaces
+from models import limits
+from models.examples import example
+from models.network.model import Model
+
+ASSETS = Path(__file__).parents[2] / "assets"
+
+# Actions go down the main lane, one request at a time. The follow lane draws what can wait.
+LANES = ("main", "follow")
+
+# Plotly is most of the first load. Left to itself, Dash asks for it only once a chart is on the page.
+_INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title>
+<link rel="icon" href="ROOTassets/icons/theta.svg">{%css%}
+<link rel="preload" as="script" href="ROOT_dash-component-suites/plotly/package_data/plotly.min.js">
+</head>
+<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+</html>"""
+
+
+class Region(Component):
+    """A part of the page that the server draws. assets/region.js is its other half."""
+
+    _namespace, _type = "thetalab", "Region"
+    _prop_names: ClassVar[list[str]] = ["name"]  # type: ignore[misc]
+    _valid_wildcard_attributes: ClassVar[list[str]] = []  # type: ignore[misc]
+
+
+def create_app(model: Model | None = None) -> Dash:
+    """`model`, if given, is opened in every browser that visits."""
+    store = Store(Path(os.environ.get("THETALAB_DATA_DIR") or user_data_path("thetalab", appauthor=False)))
+    workspaces = Workspaces(store, model or example("tutorial"), open_everywhere=model is not None)
+    app = Dash(
+        __name__,
+        title="thetalab",
+        update_title=None,
+        assets_folder=str(ASSETS),
+        health_endpoint="healthz",
+        shared_storage=None,
+        hooks={"callback_resolved": "(callback, result) => window.thetalab.received(callback, result)"},
+    )
+    app.index_string = _INDEX.replace("ROOT", app.config.requests_pathname_prefix)
+    app.layout = _frame()
+    for lane in LANES:
+        _connect(app, lane, workspaces)
+    # A file arrives in base64, which is a third larger.
+    app.server.config["MAX_CONTENT_LENGTH"] = 2 * limits.FILE_BYTES
+    app.server.after_request(identity.give_cookie)
+    _compress_scripts(app.server)
+    return app
+
+
+def _frame() -> html.Div:
+    return html.Div(
+        [
+            html.Header([Region(name="navigation"), Region(name="toolbar")]),
+            html.Div(
+                "The server is not answering. Your changes are kept in this tab and will be sent when it is back.",
+                className="offline",
+                role="alert",
+            ),
+            Region(name="messages"),
+            html.Main(Region(name="page")),
+            dcc.Download(id="download"),
+            *(dcc.Store(id=f"{lane}-{way}") for lane in LANES for way in ("request", "reply")),
+        ],
+        className="app",
+    )
+
+
+def _connect(app: Dash, lane: str, workspaces: Workspaces) -> None:
+    @app.callback(Output(f"{lane}-reply", "data"), Input(f"{lane}-request", "data"), prevent_initial_call=True)
+    def exchange(request: dict[str, Any]) -> dict[str, Any]:
+        reply, file = respond(workspaces.open(identity.workspace_key()), Request.model_validate(request))
+        if file:
+            set_props("download", {"data": file})
+        return reply
+
+
+def _compress_scripts(server: flask.Flask) -> None:
+    """Scripts are the same for everyone, so each is compressed once. Replies are private, and never cached."""
+    server.config.update(
+        COMPRESS_MIMETYPES=["text/javascript", "application/javascript"],
+        COMPRESS_CACHE_BACKEND=DictCache,
+        COMPRESS_CACHE_KEY=lambda request: check_fingerprint(request.path)[0],
+    )
+    Compress(server)

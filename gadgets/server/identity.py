@@ -1,0 +1,43 @@
+"""Which workspace a request belongs to: an unguessable cookie for each browser."""
+
+import hashlib
+import secrets
+from urllib.parse import urlsplit
+
+import flask
+
+COOKIE = "thetalab_workspace"
+# The longest that browsers allow. Each visit starts it afresh.
+_COOKIE_SECONDS = 400 * 24 * 3600
+
+
+def workspace_key() -> str:
+    """A hash of the cookie, so that a copy of the store opens nobody's workspace."""
+    token = flask.request.cookies.get(COOKIE)
+    if not token:
+        flask.abort(401)
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def give_cookie(response: flask.Response) -> flask.Response:
+    """Set with the page itself, before the requests that it makes side by side."""
+    request = flask.request
+    # A browser withholds the cookie from another site's frames, images and forms. Answering those
+    # with a new one would replace the user's own.
+    is_page = request.method == "GET" and request.headers.get("Sec-Fetch-Dest", "document") == "document"
+    if is_page and response.mimetype == "text/html":
+        token = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
+        response.set_cookie(
+            COOKIE, token, max_age=_COOKIE_SECONDS, httponly=True, samesite="Lax", secure=request.is_secure
+        )
+        response.cache_control.no_store = True
+    return response
+
+
+def answer_only_to(server: flask.Flask, names: set[str]) -> None:
+    """Otherwise a web page could reach a loopback server by pointing a name of its own at that address."""
+
+    @server.before_request
+    def refuse_other_names() -> None:
+        if urlsplit(flask.request.host_url).hostname not in names:
+            flask.abort(400, "This server listens on the loopback address, and answers only to localhost.")

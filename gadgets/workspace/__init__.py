@@ -1,0 +1,1 @@
+"""Each browser's model and its history."""

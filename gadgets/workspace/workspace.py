@@ -1,0 +1,154 @@
+"""One browser's open model, with undo and redo."""
+
+import hashlib
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from cachetools import LRUCache
+from pydantic import BaseModel
+
+from gadgets.workspace.store import Store
+from models.formats import json_model
+from models.network.model import Model
+from models.network.tables import Network
+
+UNDO_STEPS = 200
+UNDO_BYTES = 256_000_000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A model as it is stored."""
+
+    model: Model
+    content: bytes
+    digest: str
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        content = json_model.dumps(model).encode()
+        return cls(model, content, hashlib.sha256(content).hexdigest())
+
+
+class Step(BaseModel):
+    label: str
+    digest: str
+    size: int
+    document: str
+    """Shared by all the steps that follow from one opening of a model."""
+    origin: str
+    """The digest of the model as it was opened."""
+
+
+class Head(BaseModel):
+    steps: list[Step]
+    position: int = 0
+    saved: dict[str, str] = {}
+    """By document, the digest that was last saved to a file."""
+    launch: str = ""
+    """The last `thetalab serve MODEL` that this workspace has met."""
+
+
+class Workspaces:
+    """Opens workspaces. Parsed models are cached by digest, so the cache can never be stale."""
+
+    def __init__(self, store: Store, first_model: Model, *, open_everywhere: bool = False) -> None:
+        """With `open_everywhere`, existing workspaces also open `first_model`, once."""
+        self.store = store
+        self.first = Snapshot.of(first_model)
+        self._launch = secrets.token_hex(8) if open_everywhere else None
+        self._networks: LRUCache[str, Network] = LRUCache(32)
+        self._lock = threading.Lock()
+
+    def open(self, key: str) -> "Workspace":
+        stored = self.store.head(key)
+        if stored is None:
+            first = self.first
+            step = Step(label="", digest=first.digest, size=len(first.content), document="first", origin=first.digest)
+            workspace = Workspace(self, key, 0, Head(steps=[step], launch=self._launch or ""))
+            workspace.write(workspace.head, first)
+            return workspace
+        workspace = Workspace(self, key, stored[0], Head.model_validate_json(stored[1]))
+        if self._launch and workspace.head.launch != self._launch:
+            workspace.head.launch = self._launch
+            if self.first.digest in (workspace.step.origin, workspace.step.digest):
+                workspace.write(workspace.head, changes_model=False)
+            else:
+                workspace.open_model(self.first.model, "Open the model named on the command line")
+        return workspace
+
+    def network(self, digest: str, load: Callable[[], Model]) -> Network:
+        with self._lock:
+            network = self._networks.get(digest)
+        network = network or Network(load())
+        with self._lock:
+            self._networks[digest] = network
+        return network
+
+
+class Workspace:
+    def __init__(self, home: Workspaces, key: str, revision: int, head: Head) -> None:
+        self._home, self._key = home, key
+        self.revision, self.head = revision, head
+
+    @property
+    def step(self) -> Step:
+        return self.head.steps[self.head.position]
+
+    @property
+    def content(self) -> bytes:
+        return self._home.store.file(self._key, self.step.digest)
+
+    @property
+    def network(self) -> Network:
+        return self._home.network(self.step.digest, lambda: json_model.loads(self.content))
+
+    @property
+    def is_saved(self) -> bool:
+        return self.step.digest == self.head.saved.get(self.step.document, self.step.origin)
+
+    @property
+    def undo_label(self) -> str | None:
+        return self.step.label if self.head.position > 0 else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return next((step.label for step in self.head.steps[self.head.position + 1 :]), None)
+
+    def commit(self, model: Model, label: str) -> None:
+        snapshot = Snapshot.of(model)
+        if snapshot.digest != self.step.digest:
+            self._append(snapshot, label, self.step.document, self.step.origin)
+
+    def open_model(self, model: Model, label: str) -> None:
+        snapshot = Snapshot.of(model)
+        self._append(snapshot, label, secrets.token_hex(8), snapshot.digest)
+
+    def travel(self, steps: int) -> None:
+        """Undo (−1) or redo (+1)."""
+        self.write(self.head.model_copy(update={"position": self.head.position + steps}))
+
+    def mark_saved(self) -> None:
+        saved = self.head.saved | {self.step.document: self.step.digest}
+        self.write(self.head.model_copy(update={"saved": saved}), changes_model=False)
+
+    def _append(self, snapshot: Snapshot, label: str, document: str, origin: str) -> None:
+        json_model.check_size(len(snapshot.content))
+        step = Step(label=label, digest=snapshot.digest, size=len(snapshot.content), document=document, origin=origin)
+        steps = [*self.head.steps[: self.head.position + 1], step][-UNDO_STEPS - 1 :]
+        while len(steps) > 2 and sum(kept.size for kept in steps) > UNDO_BYTES:
+            del steps[0]
+        saved = {kept.document: self.head.saved[kept.document] for kept in steps if kept.document in self.head.saved}
+        self.write(Head(steps=steps, position=len(steps) - 1, saved=saved, launch=self.head.launch), snapshot)
+
+    def write(self, head: Head, snapshot: Snapshot | None = None, *, changes_model: bool = True) -> None:
+        dropped = {step.digest for step in self.head.steps} - {step.digest for step in head.steps}
+        files = {snapshot.digest: snapshot.content} if snapshot else {}
+        revision = self.revision + changes_model
+        self._home.store.write(self._key, self.revision, revision, head.model_dump_json(), files, dropped)
+        self.revision, self.head = revision, head
+        if snapshot:
+            self._home.network(snapshot.digest, lambda: snapshot.model)
