@@ -9,6 +9,7 @@ window.thetalab = window.thetalab || {};
   const QUIET_MS = 70;
   const LONGEST_LAG_MS = 300;
   const RETRY_MS = 1000;
+  const NOTICEABLE_MS = 500;
 
   const inFlight = { main: null, follow: null };
   const listeners = new Set();
@@ -23,6 +24,7 @@ window.thetalab = window.thetalab || {};
   let pageSince = 0;
   let followTimer = null;
   let lagSince = null;
+  let slowTimer = null;
 
   thetalab.subscribe = (listener) => {
     listeners.add(listener);
@@ -73,7 +75,12 @@ window.thetalab = window.thetalab || {};
   }
 
   function showProgress() {
-    document.body.toggleAttribute("data-busy", Boolean(inFlight.main || inFlight.follow || pending.size));
+    const busy = Boolean(inFlight.main || inFlight.follow || pending.size);
+    document.body.toggleAttribute("data-busy", busy);
+    // A timer, because even a CSS animation that has yet to start makes the browser draw extra frames.
+    clearTimeout(slowTimer);
+    if (busy) slowTimer = setTimeout(() => document.body.toggleAttribute("data-slow", true), NOTICEABLE_MS);
+    else document.body.removeAttribute("data-slow");
   }
 
   function keep(reply, request) {

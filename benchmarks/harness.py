@@ -59,5 +59,7 @@ def new_page(browser: Browser) -> Page:
 def settle(page: Page) -> None:
     """Wait until thetalab has drawn the answer to everything done so far."""
     page.wait_for_selector("body:not([data-busy]) main > *", state="attached")
-    page.wait_for_function("[...document.querySelectorAll('.plot')].every(plot => plot.querySelector('.main-svg'))")
+    page.wait_for_function(
+        "[...document.querySelectorAll('.plot > div')].every(plot => plot.querySelector('.main-svg'))"
+    )
     page.wait_for_selector(".dash-graph--pending", state="detached")

@@ -14,7 +14,8 @@ from benchmarks.harness import serving
 
 # From the key going down to the frame after every chart that was waited for has been drawn again.
 _ARM = """(charts) => {
-    window.timed = new Promise((resolve) => addEventListener("keydown", async ({timeStamp}) => {
+    window.timed = new Promise((resolve, reject) => addEventListener("keydown", async ({timeStamp}) => {
+        setTimeout(() => reject(new Error(`Nothing was redrawn at ${location.href}`)), 10000);
         const plots = [...document.querySelectorAll(charts)];
         await Promise.all(plots.map((plot) => new Promise((drawn) => plot.once("plotly_afterplot", drawn))));
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
@@ -28,7 +29,7 @@ def floor_server() -> AbstractContextManager[str]:
     return serving([sys.executable, "-m", "benchmarks.floor"])
 
 
-def key_press(page: Page, slider: Locator, charts: str = ".js-plotly-plot") -> Trial:
+def key_press(page: Page, slider: Locator, charts: str = ".front .js-plotly-plot") -> Trial:
     """Milliseconds from an arrow key to the redrawn chart.
 
     The pause before a press varies, so that some presses meet the work that the last one left behind.
@@ -49,7 +50,7 @@ def key_press(page: Page, slider: Locator, charts: str = ".js-plotly-plot") -> T
 def floor_trial(page: Page, address: str) -> Trial:
     page.goto(address)
     page.wait_for_selector(".js-plotly-plot .point")
-    return key_press(page, page.get_by_role("slider"))
+    return key_press(page, page.get_by_role("slider"), ".js-plotly-plot")
 
 
 def clocked(work: Callable[[], object]) -> Trial:

@@ -1,10 +1,8 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).parents[1]
+from benchmarks.harness import PUBLIC_DATA, ROOT
+
 REFERENCE = ROOT / "tests" / "reference"
 
 settings.register_profile(
@@ -21,7 +19,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def aced():
     """The folder of the ACED assessment (Shute, Hansen and Almond), which is not ours to ship."""
-    folder = Path(os.environ.get("THETALAB_PUBLIC_DATA", ROOT.parent / "shared" / "public-data")) / "aced"
+    folder = PUBLIC_DATA / "aced"
     if not folder.is_dir():
         pytest.skip("the ACED files are absent: set THETALAB_PUBLIC_DATA to the folder that holds aced/")
     return folder

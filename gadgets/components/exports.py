@@ -19,7 +19,7 @@ def figure(label: str, name: str, drawn: Figure, numbers: Bound, *caption: Child
         "Figure",
         el("div.caption", *caption),
         csv_button(label, numbers),
-        figure={"data": drawn.data, "layout": drawn.layout},
+        **drawn.layers(),
         print=PRINT_LAYOUT | drawn.print_layout,
         minHeight=drawn.least_height,
         label=label,

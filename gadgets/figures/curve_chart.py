@@ -58,5 +58,6 @@ def curve_chart(node: Node, parents: Sequence[Node], curves: Curves, table: Arra
             xaxis=axis(title, range=curves.thetas[[0, -1]]),
             yaxis=axis("Probability", range=[-0.02, 1.02], dtick=0.25),
         ),
+        backdrop=[],
         print_layout=PRINT_LEGEND,
     )

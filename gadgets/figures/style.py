@@ -29,9 +29,25 @@ PRINT_LEGEND = {
 class Figure:
     data: list[Trace]
     layout: dict[str, Any]
+    backdrop: list[Trace] | None = None
+    """Traces that seldom change. If given, even as [], they and the axes are not redrawn with `data`."""
     least_height: int = 260
     print_layout: dict[str, Any] = field(default_factory=dict)
     """What an exported picture needs because it lacks the page around it."""
+
+    def layers(self) -> dict[str, Any]:
+        if self.backdrop is None:
+            return {"figure": {"data": self.data, "layout": self.layout}}
+        kept = ("type", "range", "fixedrange", "domain", "anchor")
+        bare_axes = {
+            name: {key: fields[key] for key in kept if key in fields} | {"visible": False}
+            for name, fields in self.layout.items()
+            if name[1:].startswith("axis")
+        }
+        return {
+            "figure": {"data": self.data, "layout": self.layout | bare_axes},
+            "backdrop": {"data": self.backdrop, "layout": self.layout},
+        }
 
 
 @cache

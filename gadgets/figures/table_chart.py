@@ -36,11 +36,12 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
     column, facet, bar = np.unravel_index(np.arange(len(table)), (len(columns), len(facets), len(bars)))
     heading = 0.25 + len(bars) * len(facets) / 24 if len(parents) > 1 else 0
     pitch = len(bars) + min(heading, 1)
-    left, down = column * _COLUMN_PITCH, facet * pitch + bar
+    left, down = column.astype(np.float64) * _COLUMN_PITCH, facet.astype(np.float64) * pitch + bar
     starts = left[:, None] + np.cumsum(table, axis=1) - table
     row_names = ["".join(f"{plain(name)}<br>" for name in row) for row in product(*named)]
 
-    data = [] if saved is None else _saved_bars(saved, left, down + (_BAR + _SAVED_BAR) / 2 + 0.04)
+    data: list[Trace] = []
+    backdrop = [] if saved is None else _saved_bars(saved, left, down + (_BAR + _SAVED_BAR) / 2 + 0.04)
     for index, (state, shade) in enumerate(zip(node.states, shades(len(node.states)), strict=True)):
         was = [""] * len(table) if saved is None else [f" (saved: {share:.4f})" for share in saved[:, index]]
         hover = zip(row_names, table[:, index].tolist(), was, strict=True)
@@ -62,7 +63,7 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
     if heading:
         longest = 76 // len(columns)
         titles = [_facet_title(row, top, longest) for top, row in product(columns, facets)]
-        data.append(_text(left[bar == 0], down[bar == 0] - _BAR / 2, titles, textposition="top right"))
+        backdrop.append(_text(left[bar == 0], down[bar == 0] - _BAR / 2 - 0.06, titles, textposition="top right"))
 
     ticks = [plain(state, 16) for state in parents[-1].states] * len(facets) if parents else [""]
     margin = 30 + _PIXELS_A_LETTER * max(map(len, ticks)) if parents else 12
@@ -90,6 +91,7 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
                 showgrid=False,
             ),
         ),
+        backdrop=backdrop,
         least_height=int(60 + _PIXELS_A_BAR * (bottom - top)),
         print_layout=PRINT_LEGEND,
     )

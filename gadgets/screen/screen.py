@@ -47,7 +47,7 @@ class Screen:
     @property
     def desk(self) -> Desk:
         desks, document = self.tab.desks, self.workspace.step.document
-        desks[document] = desks.pop(document, None) or Desk()
+        desks[document] = desks.pop(document) if document in desks else Desk()
         return desks[document]
 
     def memory(self, kind: type[Memory]) -> Memory:

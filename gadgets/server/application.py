@@ -42,6 +42,9 @@ class Region(Component):
     _prop_names: ClassVar[list[str]] = ["name"]  # type: ignore[misc]
     _valid_wildcard_attributes: ClassVar[list[str]] = []  # type: ignore[misc]
 
+    def __init__(self, name: str) -> None:
+        super().__init__(name=name)  # type: ignore[no-untyped-call]
+
 
 def create_app(model: Model | None = None) -> Dash:
     """`model`, if given, is opened in every browser that visits."""

@@ -35,6 +35,6 @@ def response_curves(design: Design) -> Curves:
     def along(thetas: Array) -> Array:
         return design.probabilities(etas.mean(axis=0) + np.outer(thetas - centre, slopes))
 
-    thetas = np.linspace(min(row_thetas.min() - 0.5, -4), max(row_thetas.max() + 0.5, 4), _POINTS)
+    thetas = np.linspace(min(np.floor(row_thetas.min() - 0.2), -4), max(np.ceil(row_thetas.max() + 0.2), 4), _POINTS)
     rows_on_curves = np.allclose(along(row_thetas), design.table(), atol=1e-6)
     return Curves(thetas, along(thetas), row_thetas, rows_on_curves, is_averaged=etas.shape[1] > 1)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from models.arrays import Array
 from models.network.inference import joint_prior
 from models.network.model import Node
@@ -33,7 +31,7 @@ def effects(network: Network, node: Node, table: Array) -> Effects:
     outcomes = joint.reshape(-1, len(node.states)).sum(axis=0)
     found = []
     for axis, parent in enumerate(network.model.parents_of(node)):
-        pair = np.einsum(joint, range(joint.ndim), [axis, joint.ndim - 1])
+        pair = joint.sum(axis=tuple(other for other in range(prior.ndim) if other != axis))
         after = [column / total if total > 0 else None for column, total in zip(pair.T, outcomes, strict=True)]
         found.append(ParentEffect(parent, pair.sum(axis=1), after, mutual_information(pair)))
     return Effects(outcomes, found)

@@ -1,5 +1,6 @@
 """Findings: a node's state, or a likelihood over its states."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from models import typed
@@ -18,7 +19,7 @@ def check_finding(node: Node, finding: Finding) -> None:
         raise EvidenceError(
             f'A finding on "{node.name}" is a state, or a likelihood for each of its {len(node.states)} states.'
         )
-    elif not all(0 <= weight < float("inf") for weight in finding) or not any(finding):
+    elif not all(0 <= float(weight) < math.inf for weight in finding) or not any(finding):
         raise EvidenceError(f'A likelihood on "{node.name}" needs numbers of 0 or more, not all of them 0.')
 
 

@@ -56,6 +56,8 @@ class Family:
 
     def nearest(self, node: Node, parents: Sequence[Node]) -> Node:
         """A member whose table is as near to the node's as the family allows."""
+        if self.obstacle(node) is None:
+            return node
         form = self.new_form(node.parents, len(node.states))
         if isinstance(node.distribution, DiBello):
             old = Form.of(node)

@@ -134,7 +134,7 @@ class Form:
     def shared(self, roles: Iterable[Role]) -> Self:
         """Every transition takes the highest one's."""
         first = {role: getattr(self.steps[0], role) for role in roles}
-        return self.with_steps(lambda step: replace(step, own=step.own.difference(first), **first))  # type: ignore[misc]
+        return self.with_steps(lambda step: replace(step, own=step.own.difference(first), **first))
 
     def separated(self, roles: Iterable[Role]) -> Self:
         return self.with_steps(lambda step: replace(step, own=step.own.union(roles)))

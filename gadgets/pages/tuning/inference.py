@@ -25,7 +25,7 @@ def draw(tuning: Tuning) -> Child:
             el(
                 "b",
                 percent(now.outcomes[index]),
-                saved and el("small", f"was {percent(saved.outcomes[index])}"),
+                saved is not None and el("small", f"was {percent(saved.outcomes[index])}"),
             ),
         )
         for index, (state, shade) in enumerate(zip(node.states, shades(len(node.states)), strict=True))
@@ -36,7 +36,7 @@ def draw(tuning: Tuning) -> Child:
             outcomes,
             aside=csv_button("the inference", download("inference")),
         ),
-        [_parent(node, effect, saved and saved.parents[index]) for index, effect in enumerate(now.parents)],
+        [_parent(node, effect, saved.parents[index] if saved else None) for index, effect in enumerate(now.parents)],
         hint(
             "Bars are a parent's posterior in percent, with no other findings. Bits are its mutual information "
             "with this node."
@@ -63,6 +63,6 @@ def _parent(node: Node, effect: ParentEffect, saved: ParentEffect | None) -> Ele
         el(
             "div.reading.wide",
             el("span", "Information"),
-            el("b.inline", f"{effect.bits:.3f} bits", saved and el("small", f"was {saved.bits:.3f}")),
+            el("b.inline", f"{effect.bits:.3f} bits", saved is not None and el("small", f"was {saved.bits:.3f}")),
         ),
     )

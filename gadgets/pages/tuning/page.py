@@ -113,7 +113,7 @@ def _elsewhere(tuning: Tuning) -> Element:
     return el(
         "section.group",
         el("p", f'"{tuning.node.name}" {tuning.obstacle}, so the {here} gadget cannot tune it as it is.'),
-        other and el("Link.button.primary", f"Open it in {other.title}", to=address(other.path, **query)),
+        other is not None and el("Link.button.primary", f"Open it in {other.title}", to=address(other.path, **query)),
         button(f"Convert it for {here}", actions.convert()),
         hint("Converting fits the nearest table that this gadget can make. Nothing changes until you press OK."),
     )

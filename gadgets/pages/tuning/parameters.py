@@ -113,12 +113,12 @@ class ParameterControls:
             actions.set_intercept(),
             regression.intercept(node),
             BETA_RANGE,
-            saved and regression.intercept(saved),
+            regression.intercept(saved) if saved else None,
         )
         control = self._slider(Address("scale"), "Residual SD", "residual standard deviation")
         other = f"R² is {regression.r_squared(node):.3f}."
         if slopes and spread == "r_squared":
-            shares = regression.r_squared(node), saved and regression.r_squared(saved)
+            shares = regression.r_squared(node), regression.r_squared(saved) if saved else None
             control = slider("R²", "R²", actions.set_r_squared(), shares[0], _R_SQUARED_RANGE, shares[1])
             other = f"The residual SD is {node.dibello.scale:.3g}. It follows the slopes, so that R² stays as set."
         choice = select(

@@ -1,6 +1,6 @@
 """The views of a gadget's table: chart, table, effective thetas, curves, and targets to fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -24,8 +24,8 @@ from models.network.tables import by_parent, row_states
 _NOTABLE_GAP = 0.005
 
 
-def titles(tuning: Tuning) -> dict[View, str]:
-    found: dict[View, str] = {"chart": "Chart", "table": "Table"}
+def titles(tuning: Tuning) -> dict[str, str]:
+    found = {"chart": "Chart", "table": "Table"}
     if isinstance(tuning.node.distribution, DiBello):
         found |= {"thetas": "Effective thetas", "curves": "Curves"}
     return found if tuning.obstacle else found | {"fit": "Targets"}
@@ -74,7 +74,7 @@ def _table(tuning: Tuning) -> Child:
     rows, pager = paged(tuning.screen, "table", len(table))
     compared = saved is not None and tuning.name in tuning.screen.desk.drafts
 
-    def cells(row: int) -> Child:
+    def cells(row: int) -> Iterator[Element]:
         for column, share in enumerate(table[row].tolist()):
             was = saved is not None and compared and el("small", f"{saved[row, column]:.4f}")
             yield el("td.share", f"{share:.4f}", was, style={"--share": f"{share:.0%}"})
@@ -132,7 +132,7 @@ def _targets(tuning: Tuning) -> Child:
     rows, pager = paged(tuning.screen, "table", len(table))
     gaps = table - targets
 
-    def cells(row: int) -> Child:
+    def cells(row: int) -> Iterator[Element]:
         where = ", ".join(row_states(tuning.parents, row))
         for column, state in enumerate(node.states):
             given, gap = not np.isnan(targets[row, column]), gaps[row, column]

@@ -108,7 +108,8 @@ class Tuning:
         for parent in self.parents:
             if parent.name not in varied:
                 chosen = self.memory.held.get(parent.name)
-                held[parent.name] = chosen if chosen in parent.states else parent.states[len(parent.states) // 2]
+                # Not the middle state: its value is often 0, where the parent's alpha would seem to do nothing.
+                held[parent.name] = chosen if chosen in parent.states else parent.states[0]
         return held
 
     @property

@@ -1,0 +1,69 @@
+"""A tab without a browser: sends actions straight to the server's side of the exchange."""
+
+import json
+
+from hypothesis import strategies as st
+
+from gadgets.pages import shell
+from gadgets.screen.tab import Tab
+from gadgets.server.exchange import Request, respond
+from gadgets.workspace.store import Store
+from gadgets.workspace.workspace import Workspaces
+
+
+class Visitor:
+    def __init__(self, folder, model, address=""):
+        self.workspaces, self.tab = Workspaces(Store(folder), model), None
+        self.do(shell.visit(address))
+
+    @property
+    def workspace(self):
+        return self.workspaces.open("key")
+
+    @property
+    def model(self):
+        return self.workspace.network.model
+
+    @property
+    def problems(self):
+        return Tab.model_validate_json(self.tab).problems
+
+    def do(self, *actions):
+        """Gives all that the page then shows, as text."""
+        reply, _ = respond(self.workspace, Request(tab=self.tab, actions=list(actions)))
+        self.tab = reply["tab"]
+        rest, _ = respond(self.workspace, Request(tab=self.tab, wanted=reply["pending"]))
+        self.trees = [region["tree"] for region in (reply["regions"] | rest["regions"]).values()]
+        shown = "".join(self.trees)
+        assert "a fault of its own" not in shown
+        return shown
+
+    def wander(self, data, *first, steps):
+        """Use whichever controls the page offers, with sensible and senseless values."""
+        self.do(shell.refresh(), *first)
+        for _ in range(steps):
+            kinds = {}
+            for control in (control for tree in self.trees for control in _controls(json.loads(tree))):
+                kinds.setdefault(control[1]["on"][0], []).append(control)
+            tag, properties, children = data.draw(st.sampled_from(kinds[data.draw(st.sampled_from(sorted(kinds)))]))
+            values = []
+            if tag == "Select":
+                values = [data.draw(st.sampled_from(children))[1]["value"]]
+            elif tag == "Check":
+                values = [not properties["value"]]
+            elif tag != "button":
+                values = [data.draw(st.sampled_from(_TYPED))]
+            self.do([*properties["on"], *values])
+
+
+_TYPED = ["0.5", "0.5", "1", "2", "0", "-1", "", "x", "1e308", "1e-308", "0.2\t0.8\n1\t0", "\n"]
+
+
+def _controls(tree):
+    if isinstance(tree, list):
+        tag, properties, children = tree
+        opens_another = ("open_example", "new_model", "open_file")
+        if "on" in properties and not properties.get("disabled") and not properties["on"][0].endswith(opens_another):
+            yield tag, properties, children
+        for child in children:
+            yield from _controls(child)
