@@ -93,6 +93,15 @@ window.thetalab = window.thetalab || {};
     return element("label", { className: "button" }, input, children);
   };
 
+  // Sends its action once it has been on the page for a while.
+  thetalab.Passing = ({ on, ms, ...attributes }) => {
+    React.useEffect(() => {
+      const timer = setTimeout(() => thetalab.act(on), ms);
+      return () => clearTimeout(timer);
+    }, []);
+    return element("div", attributes);
+  };
+
   thetalab.Tabs = (attributes) => {
     function onKeyDown({ key, target }) {
       const next = { ArrowRight: target.nextElementSibling, ArrowLeft: target.previousElementSibling }[key];

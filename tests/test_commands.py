@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from benchmarks.harness import serving
 from gadgets.cli.main import main
+from models.formats import json_model
 from tests.builders import document, skill, table_node
 from tests.conftest import REFERENCE, ROOT
 from tests.models.test_tables import CPTTOOLS
@@ -102,3 +104,11 @@ def test_app_py_is_both_a_script_and_a_wsgi_application(tmp_path):
     subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, check=True, env=os.environ | {"THETALAB_DATA_DIR": str(tmp_path)}
     )
+
+
+def test_the_manuals_commands_and_model_work(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    commands = re.findall(r"```sh\nthetalab (.*)\n", (ROOT / "docs/commands.md").read_text(encoding="utf-8"))
+    assert [main(command.split()) for command in commands] == [0, 0, 0]
+    [shown] = re.findall(r"```json\n(.*?)```", (ROOT / "docs/model-file.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert json_model.loads(shown.encode()).name == "TestNet"

@@ -25,7 +25,16 @@ def problem(screen: Screen, place: str) -> Child:
 
 def notice(screen: Screen) -> Element:
     text = " ".join(screen.tab.notice)
-    return el("div", text and el("div.message.notice", el("p", text), _dismiss_button(None)), role="status")
+    # Long enough to read twice.
+    shown = el(
+        "Passing.message.notice",
+        el("p", text),
+        _dismiss_button(None),
+        on=dismiss(None),
+        ms=5000 + 100 * len(text),
+        key=text,
+    )
+    return el("div", text and shown, role="status")
 
 
 def counted(count: int, noun: str) -> str:

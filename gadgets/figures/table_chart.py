@@ -6,6 +6,7 @@ the columns. All facets lie on one pair of axes, because Plotly spends milliseco
 
 from collections.abc import Sequence
 from itertools import product
+from math import prod
 
 import numpy as np
 
@@ -15,17 +16,21 @@ from models.network.model import Node
 
 MOST_FACET_COLUMNS = 4
 MOST_BARS_DOWN = 64
+MOST_BARS = 100
 
 _COLUMN_PITCH = 1.07
 _BAR, _SAVED_BAR = 0.62, 0.15
-_PIXELS_A_BAR, _PIXELS_A_LETTER = 19, 7
+_PIXELS_A_BAR, _PIXELS_A_LETTER = 24, 7
 
 
 def fits(parents: Sequence[Node]) -> bool:
     """Whether one chart can show every combination of these parents' states."""
     sizes = [1, 1, 1, *(len(parent.states) for parent in parents)]
     return len(parents) < 2 or (
-        len(parents) <= 3 and sizes[-3] <= MOST_FACET_COLUMNS and sizes[-2] * sizes[-1] <= MOST_BARS_DOWN
+        len(parents) <= 3
+        and sizes[-3] <= MOST_FACET_COLUMNS
+        and sizes[-2] * sizes[-1] <= MOST_BARS_DOWN
+        and prod(sizes) <= MOST_BARS
     )
 
 
@@ -34,8 +39,8 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
     named = [[f"{parent.name} = {state}" for state in parent.states] for parent in parents]
     columns, facets, bars = [[""], [""], [""], *named][-3:]
     column, facet, bar = np.unravel_index(np.arange(len(table)), (len(columns), len(facets), len(bars)))
-    heading = 0.25 + len(bars) * len(facets) / 24 if len(parents) > 1 else 0
-    pitch = len(bars) + min(heading, 1)
+    heading = min(0.25 + len(bars) * len(facets) / 24, 1) if len(parents) > 1 else 0
+    pitch = len(bars) + heading
     left, down = column.astype(np.float64) * _COLUMN_PITCH, facet.astype(np.float64) * pitch + bar
     starts = left[:, None] + np.cumsum(table, axis=1) - table
     row_names = ["".join(f"{plain(name)}<br>" for name in row) for row in product(*named)]
@@ -54,22 +59,27 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
                 "base": starts[:, index],
                 "y": down,
                 "width": _BAR,
-                "marker": {"color": shade, "line": {"width": 0}},
+                "marker": {"color": shade, "line": {"width": 0.5 * (len(node.states) > 4), "color": "white"}},
                 "hoverinfo": "text",
                 "hovertext": [f"{row}<b>{plain(state)}: {share:.4f}</b>{old}" for row, share, old in hover],
             }
         )
     data += _shares_written(table, starts, down, least=0.05 * len(columns))
+    top = -0.45 - heading
     if heading:
-        longest = 76 // len(columns)
-        titles = [_facet_title(row, top, longest) for top, row in product(columns, facets)]
-        backdrop.append(_text(left[bar == 0], down[bar == 0] - _BAR / 2 - 0.06, titles, textposition="top right"))
+        firsts = (bar == 0) & (column == 0)
+        titles = _titles(parents[-2], 60)
+        backdrop.append(_text(left[firsts], down[firsts] - _BAR / 2 - 0.06, titles, textposition="top right"))
+    if len(parents) > 2:
+        top -= heading
+        titles = _titles(parents[-3], 76 // len(columns))
+        backdrop.append(_text(np.unique(left) + 0.5, np.full(len(columns), top), titles, textposition="bottom center"))
 
     ticks = [plain(state, 16) for state in parents[-1].states] * len(facets) if parents else [""]
     margin = 30 + _PIXELS_A_LETTER * max(map(len, ticks)) if parents else 12
     marks = [0, 0.25, 0.5, 0.75, 1] if len(columns) == 1 else [0, 0.5]
     # A few bars do not swell to fill the panel.
-    top, bottom = -0.45 - min(heading, 1), max(down.max() + 0.6, 5)
+    bottom = max(down.max() + 0.6, 5)
     return Figure(
         data,
         layout(
@@ -97,11 +107,10 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
     )
 
 
-def _facet_title(row: str, column: str, longest: int) -> str:
-    """Long names lose their ends, never the states that tell one facet from another."""
-    pairs = [label.rpartition(" = ") for label in (column, row) if label]
-    room = max((longest - sum(len(state) + 4 for _, _, state in pairs)) // len(pairs), 6)
-    return ", ".join(f"{plain(name, room)} = <b>{plain(state, 14)}</b>" for name, _, state in pairs)
+def _titles(parent: Node, letters: int) -> list[str]:
+    """A long name loses its end before the states do, since they are what tells the facets apart."""
+    room = max(letters - 3 - max(map(len, parent.states)), 6)
+    return [f"{plain(parent.name, room)} = <b>{plain(state, letters - 9)}</b>" for state in parent.states]
 
 
 def _saved_bars(saved: Array, left: Array, down: Array) -> list[Trace]:
