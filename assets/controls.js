@@ -9,12 +9,16 @@ window.thetalab = window.thetalab || {};
   thetalab.Field = ({ on, value, isReady, ...attributes }) => {
     const [shown, show] = thetalab.useEdit(value);
     const typed = React.useRef(null);
+    // The value to go back to on Escape, once a pause has sent another.
+    const before = React.useRef(null);
     const timer = React.useRef(null);
     React.useEffect(() => () => clearTimeout(timer.current), []);
     function finish(send) {
       clearTimeout(timer.current);
       if (typed.current === null) return;
-      show(typed.current, send ? thetalab.act(on, [typed.current]) : 0);
+      const text = send ? typed.current : before.current;
+      show(text, text === null ? 0 : thetalab.act(on, [text]));
+      before.current = null;
       typed.current = null;
     }
     return element("input", {
@@ -26,8 +30,11 @@ window.thetalab = window.thetalab || {};
       onChange({ target }) {
         show((typed.current = target.value));
         clearTimeout(timer.current);
-        if (isReady?.(target.value)) {
-          timer.current = setTimeout(() => thetalab.act(on, [typed.current]), TYPING_PAUSE_MS);
+        if (attributes.type === "search" || isReady?.(target.value)) {
+          timer.current = setTimeout(() => {
+            before.current ??= value;
+            thetalab.act(on, [typed.current]);
+          }, TYPING_PAUSE_MS);
         }
       },
       onBlur: () => finish(true),
@@ -37,8 +44,9 @@ window.thetalab = window.thetalab || {};
 
   thetalab.Slider = ({ on, label, name, value, saved, low, high, step }) => {
     const [shown, show] = thetalab.useEdit(value);
-    // The range only ever widens. If it shrank with the value, the thumb would slide from under the pointer.
-    const range = React.useRef([low, high]);
+    // The range does not shrink while it is in use, or the thumb would slide from under the pointer.
+    const [range, track] = [React.useRef(null), React.useRef(null)];
+    if (!track.current || document.activeElement !== track.current) range.current = [low, high];
     const [min, max] = (range.current = [Math.min(low, range.current[0]), Math.max(high, range.current[1])]);
     const along = (number) => (number - min) / (max - min);
     return element(
@@ -54,6 +62,8 @@ window.thetalab = window.thetalab || {};
       }),
       element("input", {
         type: "range",
+        ref: track,
+        onPointerDown: ({ target }) => target.focus(),
         min,
         max,
         step,
@@ -68,7 +78,13 @@ window.thetalab = window.thetalab || {};
   thetalab.Select = ({ on, value, ...attributes }) => {
     const [shown, show] = thetalab.useEdit(value);
     const onChange = ({ target }) => show(target.value, thetalab.act(on, [target.value]));
-    return element("select", { ...attributes, value: shown, onChange });
+    // On a closed list an arrow key chooses at once. Where choosing is a command, it opens the list instead.
+    function onKeyDown(event) {
+      if (value !== "" || !event.key.startsWith("Arrow")) return;
+      event.preventDefault();
+      event.target.showPicker();
+    }
+    return element("select", { ...attributes, value: shown, onChange, onKeyDown });
   };
 
   thetalab.Check = ({ on, value, ...attributes }) => {

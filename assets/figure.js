@@ -9,7 +9,7 @@ window.thetalab = window.thetalab || {};
   // The one graph configuration. Plotly's own toolbar has a button that sends the chart to its cloud.
   const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true, showTips: false };
   // A screen has 96 pixels an inch, so this gives 300 dpi at the size shown.
-  const PRINT_SCALE = 3.125;
+  thetalab.PRINT_SCALE = 3.125;
   const ignore = () => {};
 
   // Takes the figure as JSON, so that an unchanged one is not drawn again.
@@ -23,7 +23,7 @@ window.thetalab = window.thetalab || {};
     }),
   );
 
-  thetalab.Figure = ({ figure, backdrop, print, name, label, minHeight, children }) => {
+  thetalab.Figure = ({ figure, backdrop, print, name, label, size, children }) => {
     const holder = React.useRef(null);
     function save(format) {
       const { clientWidth: width, clientHeight: height } = holder.current;
@@ -31,7 +31,7 @@ window.thetalab = window.thetalab || {};
         data: [...(backdrop?.data ?? []), ...figure.data],
         layout: { ...(backdrop ?? figure).layout, ...print },
       };
-      const scale = format === "png" ? PRINT_SCALE : 1;
+      const scale = format === "png" ? thetalab.PRINT_SCALE : 1;
       Plotly.downloadImage(structuredClone(whole), { format, filename: name, width, height, scale });
     }
     const button = (format) =>
@@ -46,7 +46,7 @@ window.thetalab = window.thetalab || {};
       element("figcaption", null, children, button("SVG"), button("PNG")),
       element(
         "div",
-        { className: "plot", ref: holder, role: "img", "aria-label": label, style: { minHeight } },
+        { className: "plot", ref: holder, role: "img", "aria-label": label, style: size },
         element(Plot, { json: JSON.stringify(figure), className: "front" }),
         backdrop && element(Plot, { json: JSON.stringify(backdrop), className: "backdrop" }),
       ),

@@ -5,12 +5,21 @@ window.thetalab = window.thetalab || {};
   const Sequence = React.createContext(0);
 
   function build(node) {
-    if (typeof node === "string") return node;
+    if (!Array.isArray(node)) return node;
     const [tag, properties, children] = node;
     const built = children.map(build);
     if (thetalab[tag] && /^[A-Z]/.test(tag)) return React.createElement(thetalab[tag], properties, ...built);
     const { on, ...attributes } = properties;
     if (on) attributes.onClick = () => thetalab.act(on);
+    // A shape in a diagram that stands for a button must also answer the keys that a button does.
+    if (on && attributes.role === "button") {
+      attributes.tabIndex = 0;
+      attributes.onKeyDown = (event) => {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        thetalab.act(on);
+      };
+    }
     return React.createElement(tag, attributes, ...built);
   }
 

@@ -2,9 +2,12 @@
 
 import sys
 
-from benchmarks import commands, tuning
+from benchmarks import commands, network, tuning
+from benchmarks.harness import ACED
 
-BENCHMARKS = {"tuning": tuning, "commands": commands}
+BENCHMARKS = {"tuning": tuning, "network": network, "commands": commands}
 
+if not ACED.exists():
+    print("ACED is skipped: set THETALAB_PUBLIC_DATA to the folder that holds aced/.\n")
 for name in sys.argv[1:] or BENCHMARKS:
     BENCHMARKS[name].run()

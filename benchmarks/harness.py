@@ -15,6 +15,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 ROOT = Path(__file__).parents[1]
 PUBLIC_DATA = Path(os.environ.get("THETALAB_PUBLIC_DATA", ROOT.parent / "shared" / "public-data"))
+ACED = PUBLIC_DATA / "aced" / "aced.model.json"
 THETALAB = [str(Path(sys.executable).with_name("thetalab"))]
 SERVE = [*THETALAB, "serve", "--no-browser", "--port", "0"]
 
@@ -54,6 +55,12 @@ def chromium() -> Iterator[Browser]:
 def new_page(browser: Browser) -> Page:
     """A browser of its own, at the size that the pages are designed for."""
     return browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
+
+
+def open_model(page: Page, path: Path) -> None:
+    page.get_by_label("Open", exact=True).set_input_files(path)
+    page.get_by_text("Opened").wait_for()
+    settle(page)
 
 
 def settle(page: Page) -> None:

@@ -2,10 +2,9 @@
 
 from playwright.sync_api import Browser
 
-from benchmarks.harness import PUBLIC_DATA, SERVE, chromium, new_page, serving, settle
+from benchmarks.harness import ACED, SERVE, chromium, new_page, open_model, serving, settle
 from benchmarks.timing import Trial, floor_server, floor_trial, key_press, medians, report
 
-ACED = PUBLIC_DATA / "aced" / "aced.model.json"
 GADGETS = ("compensatory", "offset", "regression", "dpc")
 
 
@@ -14,8 +13,7 @@ def _gadget(browser: Browser, address: str, *, aced: bool = False, view: str = "
     page.goto(address.partition("?")[0])
     settle(page)
     if aced:
-        page.get_by_label("Open", exact=True).set_input_files(ACED)
-        page.get_by_text("Opened").wait_for()
+        open_model(page, ACED)
         page.goto(address)
         settle(page)
     # ACED has no offset node of its own.
@@ -50,6 +48,4 @@ def run() -> None:
             trials |= {f"/{path}, ACED": _gadget(browser, ours + path, aced=True) for path in GADGETS}
             widest = ours + "compensatory?node=tVisExtTableModVerbRul_39"
             trials["/compensatory, ACED, 5 parents"] = _gadget(browser, widest, aced=True)
-        else:
-            print("ACED is skipped: set THETALAB_PUBLIC_DATA to the folder that holds aced/.\n")
         report("Key press to redrawn chart", medians(trials, rounds=4, each=10), 1.5)

@@ -11,4 +11,4 @@ CLIQUE_CELLS = 10_000_000
 INFERENCE_CELLS = 40_000_000
 
 # Rows times states times parameters: the size of the Jacobian that a fit works on.
-FIT_CELLS = 5_000_000
+FIT_CELLS = 1_000_000

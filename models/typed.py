@@ -30,6 +30,14 @@ def number(text: str | float, what: str) -> float:
     return value
 
 
+def numbers(text: str, what: str) -> list[float]:
+    """
+    >>> numbers("1,5; 2, 3 4", "cut")
+    [1.5, 2.0, 3.0, 4.0]
+    """
+    return [number(part, what) for part in re.split(r",?[;\s]+", text) if part]
+
+
 def probability(text: str | float, what: str) -> float:
     value = number(text, what)
     if not 0 <= value <= 1:

@@ -34,7 +34,7 @@ def answer(capsys, *words):
 
 
 def test_cpt(capsys):
-    assert list(answer(capsys, "cpt", CASES, "partial3", "theta1")) == ["partial3", "theta1"]
+    assert list(answer(capsys, "cpt", CASES, "partial3", "--json", "theta1")) == ["partial3", "theta1"]
     tables = answer(capsys, "cpt", CASES)
     for name, expected in CPTTOOLS.items():
         np.testing.assert_allclose(tables[name], expected, rtol=0, atol=1e-10)

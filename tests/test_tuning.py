@@ -8,6 +8,7 @@ from scipy.optimize import differential_evolution
 from scipy.special import rel_entr
 
 from gadgets.pages import shell
+from gadgets.pages.network import building
 from gadgets.pages.tuning import actions
 from gadgets.pages.tuning.descriptions import GADGETS, gadget_for
 from gadgets.screen.screen import address
@@ -84,9 +85,25 @@ def test_a_slope_leaves_the_chosen_spread_as_it_was(tmp_path, spread):
     assert measure(visitor.model.node("theta3")) == pytest.approx(measure(TUTORIAL.node("theta3")))
 
 
-def test_a_draft_whose_parent_was_renamed_is_not_written(tmp_path):
+def test_drafts_and_targets_follow_renaming(tmp_path):
     visitor = Visitor(tmp_path, TUTORIAL, "compensatory")
-    visitor.do(actions.set_parameter(["beta", "FullCredit", None], 2), actions.choose_node("theta1"))
-    visitor.do(actions.edit_structure("rename", "first"), actions.ok(False), actions.choose_node("partial3"))
+    visitor.do(actions.set_parameter(["beta", "FullCredit", None], 2), actions.set_targets(0, 0, "0.4"))
+    visitor.do(actions.choose_node("theta1"), actions.edit_structure("rename", "first"), actions.ok(False))
+    visitor.do(actions.choose_node("partial3"), actions.edit_structure("rename", "mine"), actions.ok(False))
+    node = visitor.model.node("mine")
+    assert (node.parents, node.distribution.transitions["FullCredit"].beta) == (("first", "theta2"), 2)
+    assert "of 1 target unmatched" in visitor.do(actions.choose_view("fit"))
+
+
+def test_a_draft_whose_parent_is_gone_is_not_written(tmp_path):
+    visitor = Visitor(tmp_path, TUTORIAL, "compensatory")
+    visitor.do(actions.set_parameter(["beta", "FullCredit", None], 2), building.delete("theta1"))
     assert "no longer fits the model" in visitor.do(actions.ok(True))
-    assert visitor.model.node("partial3").parents == ("first", "theta2")
+    assert visitor.model.node("partial3").parents == ("theta2",)
+
+
+def test_ok_does_not_pass_over_a_refused_value(tmp_path):
+    visitor = Visitor(tmp_path, TUTORIAL, "compensatory")
+    typed = [actions.set_parameter(["beta", "FullCredit", None], text) for text in ("1.9", "1.9x")]
+    assert "Nothing was written" in visitor.do(*typed, actions.ok(False))
+    assert visitor.model == TUTORIAL

@@ -51,7 +51,7 @@ class Visitor:
                 values = [data.draw(st.sampled_from(children))[1]["value"]]
             elif tag == "Check":
                 values = [not properties["value"]]
-            elif tag != "button":
+            elif tag in ("Field", "Cell", "Slider"):
                 values = [data.draw(st.sampled_from(_TYPED))]
             self.do([*properties["on"], *values])
 

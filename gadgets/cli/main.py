@@ -15,7 +15,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or (words[0].startswith("--") and words[0] != "--help"):
         words.insert(0, "serve")
-    options = _parser().parse_args(words)
+    parser = _parser()
+    # argparse takes a list of names only in one piece, and leaves over any that follow an option.
+    options, rest = parser.parse_known_args(words)
+    if rest and ("nodes" not in options or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        options.nodes += rest
     try:
         importlib.import_module(f"gadgets.cli.{options.command}").run(options)
         sys.stdout.flush()
@@ -67,6 +73,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NODE=VALUE",
         help="set a node, cutting its incoming arrows",
     )
+
+    infer.add_argument("--seed", type=int, help="changes nothing, since the answers for discrete nodes are exact")
 
     command("schema", "print the JSON Schema of the model file")
     return parser

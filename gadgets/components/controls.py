@@ -44,7 +44,7 @@ def select(on: Bound, value: str, options: Mapping[str, str] | Iterable[str], **
     """`options` are values, or labels by value."""
     labels = options if isinstance(options, Mapping) else {option: option for option in options}
     choices = (el("option", label, value=option) for option, label in labels.items())
-    return el("Select", choices, on=on, value=value, **properties)
+    return el("Select", *choices, on=on, value=value, **properties)
 
 
 def field(on: Bound, value: str, **properties: Any) -> Element:

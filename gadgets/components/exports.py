@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 from gadgets.components.controls import button
@@ -9,8 +10,14 @@ from gadgets.figures.style import PRINT_LAYOUT, Figure, shades
 from gadgets.screen.page import Bound
 from gadgets.screen.screen import Screen, file_stem
 from gadgets.screen.tree import Child, Element, el
+from models.arrays import Array
+from models.network.model import Node
+from models.network.tables import all_row_states
 
-Rows = Iterable[Sequence[str | float]]
+# A plain negative number is no formula.
+_FORMULA = re.compile(r"\s*(?!-\d+(\.\d+)?(e[+-]\d+)?\Z)[=+\-@]")
+
+Rows = Iterable[Sequence[str | float | None]]
 
 
 def figure(label: str, name: str, drawn: Figure, numbers: Bound, *caption: Child) -> Element:
@@ -21,7 +28,7 @@ def figure(label: str, name: str, drawn: Figure, numbers: Bound, *caption: Child
         csv_button(label, numbers),
         **drawn.layers(),
         print=PRINT_LAYOUT | drawn.print_layout,
-        minHeight=drawn.least_height,
+        size={"minHeight": drawn.least_height, "maxHeight": drawn.greatest_height},
         label=label,
         name=file_stem(name),
         key=label,
@@ -38,6 +45,12 @@ def legend(states: Sequence[str]) -> Element:
     return el("ul.legend", (el("li", el("i", style={"background": shade}), state) for state, shade in keys))
 
 
+def table_rows(parents: Sequence[Node], columns: Sequence[str], numbers: Array) -> Rows:
+    yield [*(parent.name for parent in parents), *columns]
+    for states, row in zip(all_row_states(parents), numbers.tolist(), strict=True):
+        yield [*states, *row]
+
+
 def download_csv(screen: Screen, name: str, rows: Rows) -> None:
     # The byte-order mark is what makes Excel read accents rightly.
     text = io.StringIO("\ufeff")
@@ -46,6 +59,6 @@ def download_csv(screen: Screen, name: str, rows: Rows) -> None:
     screen.download(name, "csv", text.getvalue(), "text/csv")
 
 
-def _inert(entry: str | float) -> str | float:
+def _inert(entry: str | float | None) -> str | float | None:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{entry}" if isinstance(entry, str) and entry.lstrip().startswith(("=", "+", "-", "@")) else entry
+    return f"'{entry}" if isinstance(entry, str) and _FORMULA.match(entry) else entry

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -11,11 +12,11 @@ from gadgets.components.controls import button
 from gadgets.screen.page import Bound, action
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, Element, el
+from models import typed
+from models.arrays import Array
 from models.errors import ThetalabError
 from models.network.model import Node
 from models.network.tables import row_states
-
-PAGE_ROWS = 100
 
 
 class Paging(BaseModel):
@@ -27,14 +28,14 @@ def turn_page(screen: Screen, name: str, first_row: int) -> None:
     screen.memory(Paging).first_rows[name] = max(first_row, 0)
 
 
-def paged(screen: Screen, name: str, count: int) -> tuple[range, Child]:
+def paged(screen: Screen, name: str, count: int, size: int = 100) -> tuple[range, Child]:
     """The rows to show, and the buttons that lead to the others."""
     first = screen.memory(Paging).first_rows.get(name, 0)
     first = first if first < count else 0
-    rows = range(first, min(first + PAGE_ROWS, count))
-    buttons = count > PAGE_ROWS and el(
+    rows = range(first, min(first + size, count))
+    buttons = count > size and el(
         "span.pager",
-        button("Previous", turn_page(name, first - PAGE_ROWS), "quiet", disabled=first == 0),
+        button("Previous", turn_page(name, first - size), "quiet", disabled=first == 0),
         f"Rows {first + 1:,} to {rows.stop:,} of {count:,}",
         button("Next", turn_page(name, rows.stop), "quiet", disabled=rows.stop == count),
     )
@@ -66,6 +67,32 @@ def row_grid(
     return grid(label, headers, body)
 
 
+class TypedCells(BaseModel):
+    """Probabilities typed into the grid of a node's table, by their place in it, row after row."""
+
+    sizes: list[int] = []
+    """The number of states of each parent and of the node. Under any others the places would mean something else."""
+    cells: dict[int, float] = {}
+
+    def for_node(self, node: Node, parents: Sequence[Node]) -> "TypedCells":
+        sizes = [len(member.states) for member in (*parents, node)]
+        return self if self.sizes == sizes else TypedCells(sizes=sizes)
+
+    def with_text(self, states: Sequence[str], row: int, column: int, text: str) -> "TypedCells":
+        """A blank empties its cell."""
+        cells, shape = dict(self.cells), (math.prod(self.sizes[:-1]), len(states))
+        for down, across, entry in _placed(text, row, column, shape):
+            cells.pop(down * len(states) + across, None)
+            if entry:
+                cells[down * len(states) + across] = typed.probability(entry, f'The entry for "{states[across]}"')
+        return TypedCells(sizes=self.sizes, cells=cells)
+
+    def over(self, table: Array) -> Array:
+        merged = table.copy()
+        merged.flat[list(self.cells)] = list(self.cells.values())
+        return merged
+
+
 def cell(on: Bound, value: str, label: str, **properties: Any) -> Element:
     return el("Cell", on=on, value=value, aria_label=label, **properties)
 
@@ -75,10 +102,10 @@ def pasted(text: str) -> list[list[str]]:
     if not set(text) & set("\t\r\n"):
         return [[text.strip()]]
     rows = csv.reader(io.StringIO(text.rstrip("\r\n"), newline=""), delimiter="\t")
-    return [[entry.strip() for entry in row] for row in rows]
+    return [[entry.strip() for entry in row] for row in rows] or [[""]]
 
 
-def placed(text: str, row: int, column: int, shape: tuple[int, ...]) -> Iterator[tuple[int, int, str]]:
+def _placed(text: str, row: int, column: int, shape: tuple[int, ...]) -> Iterator[tuple[int, int, str]]:
     """Each cell of a pasted block, with where it lands in a grid of this shape."""
     for down, entries in enumerate(pasted(text)):
         for across, entry in enumerate(entries):

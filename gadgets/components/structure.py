@@ -49,6 +49,14 @@ def editor(model: Model, draft: Draft, on: Bound) -> Child:
             node.values is not None and button("Use default values", [*on, "default values"], "quiet"),
         ),
         hint("A value is the θ that this node's children use for that state."),
+        labelled(
+            "Cut points, to enter a finding as a number",
+            field(
+                [*on, "cut"],
+                "; ".join(f"{cut:.12g}" for cut in node.cut_points),
+                placeholder="Optional, such as 70; 40",
+            ),
+        ),
     ]
 
 
@@ -76,6 +84,7 @@ def edited(model: Model, draft: Draft, edit: str, arguments: Sequence[Any]) -> D
         "remove state": lambda at: draft.with_states_kept(order[:at] + order[at + 1 :]),
         "raise state": lambda at: draft.with_states_kept([*order[: at - 1], at, at - 1, *order[at + 1 :]]),
         "set value": lambda at, text: draft.with_value(at, typed.number(text, f'The value of "{node.states[at]}"')),
+        "cut": lambda text: draft.with_cut_points(typed.numbers(text, "A cut point")),
         "default values": lambda: draft.with_node(node.changed(values=None)),
     }
     return edits[edit](*arguments)

@@ -32,6 +32,7 @@ class Figure:
     backdrop: list[Trace] | None = None
     """Traces that seldom change. If given, even as [], they and the axes are not redrawn with `data`."""
     least_height: int = 260
+    greatest_height: int | None = None
     print_layout: dict[str, Any] = field(default_factory=dict)
     """What an exported picture needs because it lacks the page around it."""
 
@@ -62,9 +63,19 @@ def ink_on(shade: str) -> str:
     return "#ffffff" if int(shade[3:5], 16) < 0x7C else "#0a1526"
 
 
+def clipped(text: str, longest: int) -> str:
+    """The middle goes, since names in a family mostly differ at their ends.
+
+    >>> clipped("tVerbRuleExtModGeo1b", 12)
+    'tVerbRu…eo1b'
+    """
+    tail = longest // 3
+    return text if len(text) <= longest else text[: longest - tail - 1] + "…" + text[len(text) - tail :]
+
+
 def plain(text: str, longest: int = 80) -> str:
     """Users' text for Plotly, which would read tags in it."""
-    return html.escape(text if len(text) <= longest else text[: longest - 1] + "…", quote=False)
+    return html.escape(clipped(text, longest), quote=False)
 
 
 def axis(title: str | None = None, **fields: Any) -> dict[str, Any]:

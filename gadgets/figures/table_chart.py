@@ -4,7 +4,7 @@ The last parent gives the bars of a facet, the one before it the rows of facets,
 the columns. All facets lie on one pair of axes, because Plotly spends milliseconds on each further pair.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 
@@ -20,7 +20,7 @@ MOST_BARS = 100
 
 _COLUMN_PITCH = 1.07
 _BAR, _SAVED_BAR = 0.62, 0.15
-_PIXELS_A_BAR, _PIXELS_A_LETTER = 24, 7
+_PIXELS_A_BAR, _MOST_PIXELS_A_BAR, _PIXELS_A_LETTER = 24, 90, 7
 
 
 def fits(parents: Sequence[Node]) -> bool:
@@ -34,8 +34,10 @@ def fits(parents: Sequence[Node]) -> bool:
     )
 
 
-def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array | None) -> Figure:
-    """`parents` are those that vary over the rows of `table`. `saved` is drawn as a thin bar under each."""
+def table_chart(
+    node: Node, parents: Sequence[Node], table: Array, saved: Array | None, held: Mapping[str, str]
+) -> Figure:
+    """`parents` are those that vary over the rows of `table`; the others are `held`. `saved` is drawn thinly."""
     named = [[f"{parent.name} = {state}" for state in parent.states] for parent in parents]
     columns, facets, bars = [[""], [""], [""], *named][-3:]
     column, facet, bar = np.unravel_index(np.arange(len(table)), (len(columns), len(facets), len(bars)))
@@ -75,11 +77,14 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
         titles = _titles(parents[-3], 76 // len(columns))
         backdrop.append(_text(np.unique(left) + 0.5, np.full(len(columns), top), titles, textposition="bottom center"))
 
-    ticks = [plain(state, 16) for state in parents[-1].states] * len(facets) if parents else [""]
-    margin = 30 + _PIXELS_A_LETTER * max(map(len, ticks)) if parents else 12
+    ticks = [plain(state, 18) for state in parents[-1].states] * len(facets) if parents else [""]
+    margin = 30 + _PIXELS_A_LETTER * min(max(map(len, parents[-1].states)), 18) if parents else 12
     marks = [0, 0.25, 0.5, 0.75, 1] if len(columns) == 1 else [0, 0.5]
-    # A few bars do not swell to fill the panel.
-    bottom = max(down.max() + 0.6, 5)
+    bottom = down.max() + 0.6
+    notes = [f"{plain(name, 30)} = {plain(state, 20)}" for name, state in held.items()]
+    footnote = " ".join(
+        [f"Shown for {', '.join(notes)}."] * bool(notes) + ["Thin bars: the saved table."] * (saved is not None)
+    )
     return Figure(
         data,
         layout(
@@ -103,7 +108,12 @@ def table_chart(node: Node, parents: Sequence[Node], table: Array, saved: Array 
         ),
         backdrop=backdrop,
         least_height=int(60 + _PIXELS_A_BAR * (bottom - top)),
-        print_layout=PRINT_LEGEND,
+        greatest_height=int(60 + _MOST_PIXELS_A_BAR * (bottom - top)),
+        print_layout=PRINT_LEGEND
+        | {
+            "title": {"text": footnote, "font": {"size": 11}, "x": 0.01, "y": 0.005, "yanchor": "bottom"},
+            "margin": {"l": margin, "r": 12, "t": 30, "b": 64},
+        },
     )
 
 

@@ -6,9 +6,9 @@ from gadgets.components.controls import field, labelled
 from gadgets.components.grid import grid, paged
 from gadgets.components.messages import counted, hint
 from gadgets.pages.shell import example_buttons
-from gadgets.pages.tuning.descriptions import editor_address, kind_of
+from gadgets.pages.tuning.descriptions import editor_address, gadget_for, kind_of
 from gadgets.screen.page import Page, action
-from gadgets.screen.screen import Screen
+from gadgets.screen.screen import Screen, address
 from gadgets.screen.tree import Element, el
 
 
@@ -51,7 +51,15 @@ def _open_model(screen: Screen) -> Element:
     rows = (
         el(
             "tr",
-            el("th.text", el("Link", node.name, to=editor_address(node)), scope="row"),
+            el(
+                "th.text",
+                el(
+                    "Link",
+                    node.name,
+                    to=editor_address(node) if gadget_for(node) else address("network", node=node.name),
+                ),
+                scope="row",
+            ),
             [
                 el("td.text", text, title=text)
                 for text in (", ".join(node.states), ", ".join(node.parents), kind_of(node))
@@ -68,7 +76,9 @@ def _open_model(screen: Screen) -> Element:
             labelled("Model name", field(describe("name"), model.name)),
             labelled("Description", field(describe("description"), model.description)),
         ),
-        grid("Nodes of the open model", headers, rows) if model.nodes else hint("Add the first node in any gadget."),
+        grid("Nodes of the open model", headers, rows)
+        if model.nodes
+        else hint("Add the first node on the Network page."),
     )
 
 

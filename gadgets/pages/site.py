@@ -2,6 +2,7 @@
 
 from gadgets.components import grid, messages
 from gadgets.pages import home, shell
+from gadgets.pages.network import page as network_page
 from gadgets.pages.tuning import actions as tuning_actions
 from gadgets.pages.tuning import downloads as tuning_downloads
 from gadgets.pages.tuning.descriptions import GADGETS
@@ -9,9 +10,9 @@ from gadgets.pages.tuning.page import gadget_page
 from gadgets.screen.page import Page, actions_in
 from gadgets.screen.tree import el
 
-_WORK_PAGES = [*map(gadget_page, GADGETS)]
+_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS)]
 PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
-ACTIONS = actions_in(shell, home, grid, messages, tuning_actions, tuning_downloads)
+ACTIONS = actions_in(shell, home, grid, messages, tuning_actions, tuning_downloads, *network_page.MODULES)
 
 _NOT_FOUND = Page(
     "not-found",

@@ -14,25 +14,26 @@ Child = Element | str | bool | None | Iterable["Child"]
 def el(selector: str, *children: Child, **properties: Any) -> Element:
     """Make an element from a tag with optional classes. A capitalised tag is one of our React components.
 
-    Children may be nested in lists; None and False are left out. `on` binds an action to the element.
+    Children may be nested in lists; None and False show nothing. `on` binds an action to the element.
 
-    >>> el("p.hint", "a", [None, "b"], aria_live="polite")
-    ('p', {'aria-live': 'polite', 'className': 'hint'}, ['a', 'b'])
+    >>> el("p.hint", "a", False, aria_live="polite")
+    ('p', {'aria-live': 'polite', 'className': 'hint'}, ['a', None])
     """
     tag, *classes = selector.split(".")
     fields = {name.replace("_", "-"): value for name, value in properties.items() if value is not None}
     if classes:
         fields["className"] = " ".join(filter(None, classes))
-    return tag, fields, _flattened(children, [])
+    return tag, fields, [_slot(child) for child in children]
 
 
-def _flattened(children: Iterable[Child], found: list[Any]) -> list[Any]:
-    for child in children:
-        if isinstance(child, str | tuple):
-            found.append(child)
-        elif child is not None and not isinstance(child, bool):
-            _flattened(child, found)
-    return found
+def _slot(child: Child) -> Element | str | None:
+    """React matches children by position. If one that came or went moved the others, they would be made anew,
+    and a field among them would lose its focus and a button the click in progress."""
+    if isinstance(child, str | tuple):
+        return child or None
+    if child is None or isinstance(child, bool):
+        return None
+    return "Fragment", {}, [_slot(part) for part in child]
 
 
 def region(name: str) -> Element:

@@ -24,12 +24,10 @@ ASSETS = Path(__file__).parents[2] / "assets"
 # Actions go down the main lane, one request at a time. The follow lane draws what can wait.
 LANES = ("main", "follow")
 
-# Plotly is most of the first load. Left to itself, Dash asks for it only once a chart is on the page.
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title>
 <link rel="icon" href="ROOTassets/icons/theta.svg">{%css%}
-<link rel="preload" as="script" href="ROOT_dash-component-suites/plotly/package_data/plotly.min.js">
 </head>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""

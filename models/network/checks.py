@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from models.arrays import Array
+from models.errors import quoted
 from models.network.dibello import Design, state_values
 from models.network.distributions import DiBello
 from models.network.model import Node
@@ -15,7 +16,7 @@ _VISIBLE_FALL = 5e-5
 
 
 def cautions(node: Node, parents: Sequence[Node], table: Array) -> list[str]:
-    return [*_crossings(node, parents), *_falls(node, parents, table)]
+    return [*_crossings(node, parents), *_falls(node, parents, table), *_oddities(node)]
 
 
 def _crossings(node: Node, parents: Sequence[Node]) -> Iterator[str]:
@@ -53,6 +54,16 @@ def _falls(node: Node, parents: Sequence[Node], table: Array) -> Iterator[str]:
                 f'The chance of {outcome} falls by up to {falls.max():.2g} as "{parent.name}" rises from '
                 f'"{parent.states[step + 1]}" to "{parent.states[step]}".{cause}'
             )
+
+
+def _oddities(node: Node) -> Iterator[str]:
+    for step in np.flatnonzero(np.diff(state_values(node)) > 0)[:1]:
+        yield f'"{node.states[step]}" is listed above "{node.states[step + 1]}", but has the lower state value.'
+    if isinstance(node.distribution, DiBello):
+        transitions = node.distribution.transition_states(node.states)
+        used = {name for state in transitions for name in node.distribution.parents_used(state)}
+        if unused := [name for name in node.parents if name not in used]:
+            yield f"No transition uses {quoted(unused)}, so this node says nothing about it."
 
 
 def _row(parents: Sequence[Node], row: int) -> str:

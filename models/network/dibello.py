@@ -96,7 +96,8 @@ def with_parameters(node: Node, values: dict[Address, float]) -> Node:
 
 
 class Design:
-    def __init__(self, node: Node, parents: Sequence[Node]) -> None:
+    def __init__(self, node: Node, parents: Sequence[Node], rows: Sequence[int] | None = None) -> None:
+        """`rows` limits the table to those rows."""
         distribution = node.dibello
         named = parameters(node)
         self.addresses = list(named)
@@ -105,7 +106,7 @@ class Design:
         self._state_count = len(node.states)
         place = {address: index for index, address in enumerate(named)}
         self._scale = place.get(Address("scale"))
-        thetas = theta_rows(parents)
+        thetas = theta_rows(parents) if rows is None else theta_rows(parents)[list(rows)]
         self._steps = []
         for state in distribution.transition_states(node.states):
             alphas, betas = ([place[address] for address in part] for part in transition_parameters(node, state))
@@ -120,14 +121,18 @@ class Design:
         return all(step.rule.smooth or step.thetas.shape[1] < 2 for step in self._steps)
 
     def effective_thetas(self, values: Array | None = None) -> Array:
-        """Rows × transitions, at the node's own parameters or at `values`."""
+        """Rows × transitions, at the node's own parameters or at `values`, which may be a stack of vectors."""
         at = self.values if values is None else values
-        etas = [step.rule.effective_theta(step.thetas, at[step.alphas], at[step.betas]) for step in self._steps]
-        return np.column_stack(etas)
+        etas = [
+            step.rule.effective_theta(step.thetas, at[..., step.alphas], at[..., step.betas]) for step in self._steps
+        ]
+        return np.stack(etas, axis=-1)
 
     def probabilities(self, etas: Array, values: Array | None = None) -> Array:
         at = self.values if values is None else values
-        return self.link.probabilities(etas, self._state_count, 1.0 if self._scale is None else at[self._scale])
+        return self.link.probabilities(
+            etas, self._state_count, 1.0 if self._scale is None else at[..., self._scale, None, None]
+        )
 
     def table(self) -> Array:
         return self.probabilities(self.effective_thetas())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -81,6 +82,40 @@ class Draft(Record):
         if len(positions) < 2:
             raise ModelError("A node needs at least two states.")
         return self._with_states([self.node.states[old] for old in positions], positions)
+
+    def with_state_list(self, states: Sequence[str]) -> Self:
+        """States are known by their names; failing that, in a list of the same length, by their places."""
+        draft, old = self, self.node.states
+        if len(states) == len(old) and set(states) != set(old):
+            return self._with_states(states, range(len(old)))
+        if not set(states) & set(old):
+            draft = self._with_states([states[0], *old[1:-1], states[-1]], range(len(old)))
+        notes: list[str] = []
+        for position, state in enumerate(states):
+            if state not in draft.node.states:
+                draft = draft.with_state_added(min(position, len(draft.node.states)), state)
+                notes += draft.notes
+        draft = draft.with_states_kept([draft.node.states.index(state) for state in states])
+        return draft.changed(notes=list(dict.fromkeys([*notes, *draft.notes])))
+
+    def with_cut_points(self, cuts: Sequence[float]) -> Self:
+        """Bounds from the points between neighbouring states, in the states' order. None means no bounds."""
+        node, old = self.node, list(self.node.ranges.values())
+        if not cuts:
+            return self.with_node(node.changed(bounds=None))
+        if len(cuts) != len(node.states) - 1:
+            raise ModelError(f"{len(node.states)} states need {len(node.states) - 1} cut points, not {len(cuts)}.")
+        rising = cuts[0] < cuts[-1] if len(cuts) > 1 else bool(old) and old[0] < old[-1]
+        points = list(cuts if rising else reversed(cuts))
+        if points != sorted(set(points)):
+            raise ModelError("The cut points must all rise or all fall.")
+        lowest, highest = (min(old)[0], max(old)[1]) if old else (-math.inf, math.inf)
+        ends = [
+            lowest if -math.inf < lowest < points[0] else None,
+            *points,
+            highest if points[-1] < highest < math.inf else None,
+        ]
+        return self.with_node(node.changed(bounds=list(pairwise(ends))[:: 1 if rising else -1]))
 
     def with_value(self, position: int, value: float) -> Self:
         values = state_values(self.node).tolist()

@@ -1,14 +1,18 @@
 """Changes to a whole model. Each returns the new model and notes on what else had to change."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from models import limits
+from models.arrays import Array
 from models.errors import ModelError, quoted
 from models.network.distributions import DiBello, Table
 from models.network.drafts import Draft, stand_ins, with_rows_changed
+from models.network.families import REGRESSION, Family
 from models.network.form import Form
 from models.network.model import Model, Node
+from models.network.roles import is_skill, skills_of
 
 
 class Edited(NamedTuple):
@@ -24,11 +28,23 @@ def unused_name(stem: str, taken: Container[str]) -> str:
     return next(name for number in count(1) if (name := f"{stem}{number}") not in taken)
 
 
-def new_skill(model: Model) -> Node:
-    """Three equally likely states and no parents."""
-    states = ("High", "Mid", "Low")
-    distribution = Form.neutral("normalLink", "Compensatory", (), len(states)).distribution(states)
-    return Node.checked({"name": unused_name("skill", model.by_name), "states": states, "distribution": distribution})
+def default_states(count: int) -> tuple[str, ...]:
+    if count > limits.STATES:
+        raise ModelError(f"A node may have at most {limits.STATES} states.")
+    named = {2: ("Right", "Wrong"), 3: ("Full", "Partial", "None")}
+    return named.get(count) or tuple(f"Level{level}" for level in reversed(range(count)))
+
+
+def new_node(name: str, parents: Sequence[str], states: Sequence[str], family: Family) -> Node:
+    """With alphas of 1 and betas around 0."""
+    if len(states) < 2:
+        raise ModelError("A node needs at least two states.")
+    distribution = family.new_form(parents, len(states)).distribution(states)
+    return Node.checked({"name": name, "states": states, "parents": parents, "distribution": distribution})
+
+
+def new_skill(name: str) -> Node:
+    return new_node(name, (), ("High", "Mid", "Low"), REGRESSION)
 
 
 def add_node(model: Model, node: Node) -> Model:
@@ -36,19 +52,55 @@ def add_node(model: Model, node: Node) -> Model:
     return model.changed(nodes=(*model.nodes, node))
 
 
+def add_beside(model: Model, neighbour: str | None, name: str, states: Sequence[str], family: Family) -> Model:
+    """Add a node under a skill, or beside an item and with its parents. An item in an empty model gets a skill."""
+    parents: Sequence[str] = ()
+    if neighbour is not None:
+        node = model.node(neighbour)
+        parents = (neighbour,) if is_skill(model, node) else node.parents
+    if not parents and family is not REGRESSION:
+        skill = next(iter(skills_of(model)), None) or new_skill(unused_name("skill", model.by_name))
+        model, parents = model if skill.name in model.by_name else add_node(model, skill), (skill.name,)
+    return add_node(model, new_node(name, parents, states, family))
+
+
+def duplicate_node(model: Model, name: str) -> tuple[Model, str]:
+    """The copy has the same parents and parameters, and no children."""
+    node = model.node(name)
+    copy = node.changed(
+        name=unused_name(name.rstrip("0123456789") if name[-1].isdigit() else f"{name} ", model.by_name)
+    )
+    after = list(model.by_name).index(name) + 1
+    return model.changed(nodes=(*model.nodes[:after], copy, *model.nodes[after:])), copy.name
+
+
+def delete_node(model: Model, name: str) -> Edited:
+    children = [model.node(child) for child in model.children[model.node(name).name]]
+    drafts = {
+        child.name: Draft.of(child).with_parents(model, [parent for parent in child.parents if parent != name])
+        for child in children
+    }
+    affected: dict[str, list[str]] = {}
+    for child, draft in drafts.items():
+        for note in draft.notes:
+            affected.setdefault(note, []).append(child)
+    nodes = [drafts[node.name].node if node.name in drafts else node for node in model.nodes if node.name != name]
+    return Edited(
+        model.changed(nodes=nodes), [f"In {quoted(names, most=4)}: {note}" for note, names in affected.items()]
+    )
+
+
 def apply_draft(model: Model, draft: Draft) -> Edited:
     """Put a draft in its node's place, and bring the node's children along."""
     old, new = model.node(draft.base.name), draft.node
     if new.name != old.name:
         _check_free(model, new.name)
-    # If the node has changed since the draft began, its states are found again by name.
-    names = [None if origin is None else draft.base.states[origin] for origin in draft.origins]
-    origins = [old.states.index(name) if name in old.states else None for name in names]
+    origins = _origins(old, draft)
     states_moved = origins != list(range(len(old.states)))
     children = [model.node(name) for name in model.children[old.name]]
     replaced = {old.name: new}
-    for child in children if states_moved or new.name != old.name else ():
-        replaced[child.name] = _following(model, child, old.name, new.name, stand_ins(origins))
+    for child in children:
+        replaced[child.name] = following(model, child, draft)
     notes = []
     tables = [child.name for child in children if isinstance(child.distribution, Table)]
     if tables and None in origins:
@@ -60,7 +112,20 @@ def apply_draft(model: Model, draft: Draft) -> Edited:
     return Edited(model.changed(nodes=[replaced.get(node.name, node) for node in model.nodes]), notes)
 
 
-def _following(model: Model, child: Node, old_name: str, new_name: str, sources: list[int]) -> Node:
+def _origins(old: Node, draft: Draft) -> list[int | None]:
+    """If the node has changed since the draft began, its states are found again by name."""
+    names = [None if origin is None else draft.base.states[origin] for origin in draft.origins]
+    return [old.states.index(name) if name in old.states else None for name in names]
+
+
+def following(model: Model, child: Node, draft: Draft) -> Node:
+    """`child` as it must be once the draft of its parent is applied. Any other node stays as it is."""
+    old_name, new_name = draft.base.name, draft.node.name
+    origins = _origins(model.node(old_name), draft)
+    is_same = new_name == old_name and origins == list(range(len(model.node(old_name).states)))
+    if is_same or old_name not in child.parents:
+        return child
+    sources = stand_ins(origins)
     axis = child.parents.index(old_name)
     fields = with_rows_changed(child, model.parents_of(child), lambda rows: rows.take(sources, axis=axis))
     if isinstance(child.distribution, DiBello):
@@ -71,6 +136,11 @@ def _following(model: Model, child: Node, old_name: str, new_name: str, sources:
 def _check_free(model: Model, name: str) -> None:
     if name in model.by_name:
         raise ModelError(f'There is already a node named "{name}". Choose another name.')
+
+
+def with_table(model: Model, name: str, table: Array) -> Model:
+    plain = model.node(name).changed(distribution={"table": table.tolist()})
+    return model.changed(nodes=[plain if node.name == name else node for node in model.nodes])
 
 
 def intervened(model: Model, states: Mapping[str, str]) -> Model:

@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from models.network.distributions import DiBello
-from models.network.fitting import fit_targets
 from models.network.form import ROLES, Form, Role
 from models.network.links import LINKS
 from models.network.model import Node
 from models.network.rules import RULES
 from models.network.tables import build_table
+
+# A few dozen parameters are pinned down by far fewer rows than the largest tables have.
+_ROWS_COMPARED = 250
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,13 @@ class Family:
             form = form.with_steps(lambda step: step.using(node.parents).with_rule(self._counterpart(step.rule)))
             form = form.with_steps(lambda step: step.with_rule(form.steps[0].rule)) if not self.own else form
             form = form if form.scale else form.separated(["slope", "difficulty"])
-        return fit_targets(self._shared(form).on(node), parents, build_table(node, parents))
+        # Imported here, since SciPy's optimisers are slow to load and few callers of this module fit.
+        from models.network.fitting import fit_targets, some_rows
+
+        table, rows = build_table(node, parents), some_rows(parents, _ROWS_COMPARED)
+        targets = np.full(table.shape, np.nan)
+        targets[rows] = table[rows]
+        return fit_targets(self._shared(form).on(node), parents, targets)
 
     def _counterpart(self, rule: str) -> str:
         alike = [name for name in self.rules if RULES[name].pool is RULES[rule].pool]

@@ -9,6 +9,7 @@ small penalties are added: one keeps graded curves in order, and one, where the 
 free, prefers those nearest to where they stand. Alphas and the scale move on the log scale.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,31 +20,55 @@ from models.arrays import Array
 from models.errors import ModelError
 from models.network.dibello import Design, with_parameters
 from models.network.distributions import ROW_SUM_TOLERANCE
+from models.network.links import LINKS
 from models.network.model import Node
 from models.network.tables import row_states
 
 _PULL_TO_START = 1e-3
 _ORDER_PENALTY = 30.0
-_ORDER_MARGIN = 1e-3
+_ORDER_MARGIN = 3e-3
 # A divergence per row that no table on a page would show. There is no need to try other starts.
 _NEGLIGIBLE = 1e-7
 _RANDOM_STARTS = 6
+_MOST_STEPS = 60
+_ORDERED_ROWS = 100
+# Steps times the Jacobian's size, after which no further start is tried. A clock would not be repeatable.
+_WORK = 4_000_000
 
 
 def fit(node: Node, parents: Sequence[Node], shares: Array, weights: Array | None = None) -> Node:
     """`shares` is shaped like the table, with NaN for blanks. `weights` has one entry for each row."""
-    design = Design(node, parents)
-    if shares.size * len(design.values) > limits.FIT_CELLS:
-        raise ModelError(f"This table is too large to fit: its cells times its parameters exceed {limits.FIT_CELLS:,}.")
-    objective = _Objective(design, shares, np.ones(len(shares)) if weights is None else weights)
-    best, lowest = objective.start, np.inf
+    weights = np.ones(len(shares)) if weights is None else weights
+    rows = np.flatnonzero(~np.isnan(shares).all(axis=1) & (weights > 0)).tolist()
+    design = Design(node, parents, rows + _rows_kept_in_order(node, parents))
+    size = len(rows) * shares.shape[1] * len(design.values)
+    if size > limits.FIT_CELLS:
+        raise ModelError(f"These are too many rows to fit: cells times parameters exceed {limits.FIT_CELLS:,}.")
+    objective = _Objective(design, shares[rows], weights[rows])
+    best, lowest, steps_left = objective.start, np.inf, _WORK // max(size, 1)
     for start in objective.starts(node):
-        result = least_squares(objective.residuals, start, bounds=objective.bounds, max_nfev=60, ftol=1e-7)
+        result = least_squares(
+            objective.residuals, start, objective.jacobian, objective.bounds, max_nfev=_MOST_STEPS, ftol=1e-7
+        )
         if result.cost < lowest:
             best, lowest = result.x, result.cost
-        if objective.divergence(best) < _NEGLIGIBLE:
+        steps_left -= result.njev
+        if objective.divergence(best) < _NEGLIGIBLE or steps_left <= 0:
             break
     return with_parameters(node, dict(zip(design.addresses, objective.values(best).tolist(), strict=True)))
+
+
+def some_rows(parents: Sequence[Node], most: int) -> list[int]:
+    """All of a table's rows or, if they are more than `most`, a fixed sample with the first and the last."""
+    count = math.prod(len(parent.states) for parent in parents)
+    if count <= most:
+        return list(range(count))
+    return [0, *np.random.default_rng(0).choice(np.arange(1, count - 1), most - 2, replace=False).tolist(), count - 1]
+
+
+def _rows_kept_in_order(node: Node, parents: Sequence[Node]) -> list[int]:
+    """Curves must not cross in the rows without targets either."""
+    return some_rows(parents, _ORDERED_ROWS) if LINKS[node.dibello.link].ordered else []
 
 
 def fit_targets(node: Node, parents: Sequence[Node], targets: Array) -> Node:
@@ -66,22 +91,22 @@ def fit_targets(node: Node, parents: Sequence[Node], targets: Array) -> Node:
 
 class _Objective:
     def __init__(self, design: Design, shares: Array, weights: Array) -> None:
+        """The design's first rows are those of `shares`."""
         self._design = design
         self._logged = np.array([address.is_positive for address in design.addresses])
         self.start = design.values.copy()
         self.start[self._logged] = np.log(design.values[self._logged])
-        reach = np.maximum(np.where(self._logged, np.log(100), 20), np.abs(self.start) + 1e-6)
+        reach = np.maximum(np.where(self._logged, np.log(100), 20), np.abs(self.start) * (1 + 1e-9) + 1e-6)
         self.bounds = (-reach, reach)
-        self._rows = np.flatnonzero(~np.isnan(shares).all(axis=1) & (weights > 0))
-        self._blank = np.isnan(shares[self._rows])
-        given = np.nan_to_num(shares[self._rows])
+        self._blank = np.isnan(shares)
+        given = np.nan_to_num(shares)
         rest = np.where(self._blank.any(axis=1), np.maximum(1 - given.sum(axis=1), 0), 0)
         self._targets = np.column_stack([given, rest])
-        self._root_weights = np.sqrt(weights[self._rows] / weights.max())[:, None]
+        self._root_weights = np.sqrt(weights / weights.max(initial=0))[:, None]
 
-    def values(self, point: Array) -> Array:
-        values = point.copy()
-        values[self._logged] = np.exp(point[self._logged])
+    def values(self, points: Array) -> Array:
+        values = points.copy()
+        values[..., self._logged] = np.exp(points[..., self._logged])
         return values
 
     def starts(self, node: Node) -> Iterator[Array]:
@@ -98,18 +123,30 @@ class _Objective:
                 yield neutral + generator.uniform(-1, 1, len(neutral))
 
     def divergence(self, point: Array) -> float:
-        return float(np.square(self.residuals(point)[: -len(point)]).sum() / (2 * max(len(self._rows), 1)))
+        return float(np.square(self.residuals(point)[: -len(point)]).sum() / (2 * max(len(self._targets), 1)))
 
     def residuals(self, point: Array) -> Array:
-        values = self.values(point)
+        return np.asarray(self._residuals(point[None])[0])
+
+    def jacobian(self, point: Array) -> Array:
+        """Forward differences, with all the shifted points in one pass."""
+        shifts = 1e-7 * np.maximum(np.abs(point), 1)
+        found = self._residuals(np.vstack([point, point + np.diag(shifts)]))
+        return np.asarray((found[1:] - found[0]).T / shifts)
+
+    def _residuals(self, points: Array) -> Array:
+        values = self.values(points)
         etas = self._design.effective_thetas(values)
-        table = self._design.probabilities(etas[self._rows], values)
-        pooled = np.column_stack([np.where(self._blank, 0, table), (table * self._blank).sum(axis=1)])
-        parts = [(self._root_weights * _deviance_residuals(self._targets, pooled)).ravel()]
+        tables = self._design.probabilities(etas[:, : len(self._targets)], values)
+        rests = (tables * self._blank).sum(axis=-1, keepdims=True)
+        pooled = np.concatenate([np.where(self._blank, 0, tables), rests], axis=-1)
+        parts = [self._root_weights * _deviance_residuals(self._targets, pooled)]
         if self._design.link.ordered:
-            crossing = np.clip(_ORDER_MARGIN - np.diff(etas, axis=1), 0, 1e6)
-            parts.append(_ORDER_PENALTY * crossing.ravel())
-        return np.concatenate([*parts, _PULL_TO_START * np.clip(point - self.start, -1e6, 1e6)])
+            # A rounded hinge: at a sharp one, steps from the flat side overshoot and the search crawls.
+            gaps = np.clip(np.diff(etas, axis=-1), -1e6, 1e6)
+            parts.append(_ORDER_PENALTY * _ORDER_MARGIN * np.logaddexp(0, 1 - gaps / _ORDER_MARGIN))
+        parts.append(_PULL_TO_START * np.clip(points - self.start, -1e6, 1e6))
+        return np.hstack([part.reshape(len(points), -1) for part in parts])
 
 
 def _deviance_residuals(targets: Array, fitted: Array) -> Array:

@@ -1,5 +1,7 @@
 """A DiBello node's formulas, written out with its current numbers."""
 
+from decimal import Decimal
+
 from models.network.form import Form, Step
 from models.network.links import LINKS
 from models.network.model import Node
@@ -18,6 +20,15 @@ def formula_lines(node: Node) -> list[str]:
 
 def shown(value: float) -> str:
     return f"{value:.4g}".replace("-", "−")
+
+
+def from_log(log_value: float) -> str:
+    """A number that may be too small for a float.
+
+    >>> from_log(-1), from_log(-2000)
+    ('0.3679', '2.577e−869')
+    """
+    return f"{Decimal(log_value).exp():.4g}".replace("-", "−")
 
 
 def minus(value: float) -> str:

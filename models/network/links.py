@@ -20,7 +20,7 @@ LOGISTIC_SCALE = 1.7
 
 @dataclass(frozen=True)
 class Link:
-    probabilities: Callable[[Array, int, float], Array]
+    probabilities: Callable[[Array, int, Array | float], Array]
     """Takes the effective thetas, the number of states and the node's `scale`."""
     notation: str
     meaning: str
@@ -30,27 +30,27 @@ class Link:
     """Effective thetas must not fall from a higher state to a lower one."""
 
 
-def graded_response(etas: Array, _states: int, _scale: float) -> Array:
+def graded_response(etas: Array, _states: int, _scale: Array | float) -> Array:
     """Differences of cumulative curves. Where curves cross, the lower state gets probability 0.
 
     >>> graded_response(np.array([[0.0, -1.0]]), 3, 1)
     array([[0.5, 0. , 0.5]])
     """
-    return _between(expit, LOGISTIC_SCALE * np.maximum.accumulate(etas, axis=1))
+    return _between(expit, LOGISTIC_SCALE * np.maximum.accumulate(etas, axis=-1))
 
 
-def partial_credit(etas: Array, _states: int, _scale: float) -> Array:
+def partial_credit(etas: Array, _states: int, _scale: Array | float) -> Array:
     """Each transition is a logistic step up from the state below it.
 
     >>> partial_credit(np.zeros((1, 3)), 4, 1)
     array([[0.25, 0.25, 0.25, 0.25]])
     """
-    log_weights = np.zeros((len(etas), etas.shape[1] + 1))
-    log_weights[:, :-1] = LOGISTIC_SCALE * np.cumsum(etas[:, ::-1], axis=1)[:, ::-1]
-    return np.asarray(softmax(log_weights, axis=1))
+    log_weights = np.zeros((*etas.shape[:-1], etas.shape[-1] + 1))
+    log_weights[..., :-1] = LOGISTIC_SCALE * np.cumsum(etas[..., ::-1], axis=-1)[..., ::-1]
+    return np.asarray(softmax(log_weights, axis=-1))
 
 
-def normal_link(etas: Array, states: int, scale: float) -> Array:
+def normal_link(etas: Array, states: int, scale: Array | float) -> Array:
     """A Normal(η, scale²) variable, cut where a standard normal would give equal shares.
 
     >>> normal_link(np.zeros((1, 1)), 4, 1)
@@ -63,8 +63,8 @@ def normal_link(etas: Array, states: int, scale: float) -> Array:
 
 def _between(cdf: Callable[[Array], Array], points: Array) -> Array:
     """The mass of a symmetric distribution below, between and above rising points."""
-    edge = np.full((len(points), 1), np.inf)
-    lower, upper = np.hstack([-edge, points]), np.hstack([points, edge])
+    edge = np.full((*points.shape[:-1], 1), np.inf)
+    lower, upper = np.concatenate([-edge, points], axis=-1), np.concatenate([points, edge], axis=-1)
     # Subtracting two numbers near 1 would round a rare state to 0 and so make it impossible.
     return np.where(lower > 0, cdf(-lower) - cdf(-upper), cdf(upper) - cdf(lower))
 

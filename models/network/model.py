@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
@@ -68,6 +68,11 @@ class Node(Record):
             state: (-math.inf if lower is None else lower, math.inf if upper is None else upper)
             for state, (lower, upper) in zip(self.states, self.bounds or (), strict=False)
         }
+
+    @property
+    def cut_points(self) -> list[float]:
+        """Where each state's range ends on the side of the next state."""
+        return [first[1] if first < second else first[0] for first, second in pairwise(self.ranges.values())]
 
     @property
     def dibello(self) -> DiBello:

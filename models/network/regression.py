@@ -23,7 +23,9 @@ def r_squared(node: Node) -> float:
 def with_r_squared(node: Node, value: float) -> Node:
     if not 0 < value < 1:
         raise ModelError(f"R² must be above 0 and below 1, not {value:g}.")
-    return with_parameters(node, {Address("scale"): _explained_sd(node) * math.sqrt(1 / value - 1)})
+    scale = _explained_sd(node) * math.sqrt(1 / value - 1)
+    # Without the last few bits, a slider that comes back to its place brings the scale back exactly.
+    return with_parameters(node, {Address("scale"): float(f"{scale:.10g}")})
 
 
 def _explained_sd(node: Node) -> float:

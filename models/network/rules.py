@@ -42,15 +42,15 @@ class Rule:
         return "betas" if self.offset else "alphas"
 
     def effective_theta(self, thetas: Array, alphas: Array, betas: Array) -> Array:
-        """η for each row of `thetas` (rows × parents used).
+        """η for each row of `thetas` (rows × parents used). Leading axes of the parameters carry through.
 
         >>> RULES["OffsetConjunctive"].effective_theta(np.array([[1.0, 0.0]]), np.array([2.0]), np.ones(2))
         array([-2.])
         """
         with np.errstate(over="ignore"):
             if self.offset:
-                return _bounded(alphas * self.pool(_bounded(thetas - betas)))
-            pooled = self.pool(_bounded(thetas * alphas)) if thetas.shape[1] else np.zeros(len(thetas))
+                return _bounded(alphas * self.pool(_bounded(thetas - betas[..., None, :])))
+            pooled = self.pool(_bounded(thetas * alphas[..., None, :])) if thetas.shape[1] else np.zeros(len(thetas))
             return _bounded(pooled - betas)
 
 
@@ -59,15 +59,15 @@ def _bounded(values: Array) -> Array:
 
 
 def _scaled_sum(terms: Array) -> Array:
-    return np.asarray(terms.sum(axis=1) / np.sqrt(terms.shape[1]))
+    return np.asarray(terms.sum(axis=-1) / np.sqrt(terms.shape[-1]))
 
 
 def _weakest(terms: Array) -> Array:
-    return np.asarray(terms.min(axis=1))
+    return np.asarray(terms.min(axis=-1))
 
 
 def _strongest(terms: Array) -> Array:
-    return np.asarray(terms.max(axis=1))
+    return np.asarray(terms.max(axis=-1))
 
 
 RULES: dict[str, Rule] = {

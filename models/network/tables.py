@@ -4,20 +4,31 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Array
+from models.errors import ModelError
 from models.network.dibello import Design
-from models.network.distributions import Table
+from models.network.distributions import ROW_SUM_TOLERANCE, Table
 from models.network.model import Model, Node
 
 
 def build_table(node: Node, parents: Sequence[Node]) -> Array:
     if isinstance(node.distribution, Table):
-        table = np.array(node.distribution.table)
-        sums = table.sum(axis=1, keepdims=True)
-        # A row that is right to rounding stays exactly as it was typed.
-        return np.where(np.abs(sums - 1) > 1e-14, table / sums, table)
+        return rescaled(np.array(node.distribution.table))
     return Design(node, parents).table()
+
+
+def rescaled(table: Array) -> Array:
+    """Rows that add up to 1. One that already does, to rounding, stays exactly as it was typed."""
+    sums = table.sum(axis=1, keepdims=True)
+    if not sums.all():
+        raise ModelError("A row of zeros cannot be rescaled to add up to 1.")
+    return np.where(np.abs(sums - 1) > 1e-14, table / sums, table)
+
+
+def unbalanced_rows(table: Array) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(table.sum(axis=1) - 1) > ROW_SUM_TOLERANCE)
 
 
 def row_states(parents: Sequence[Node], row: int) -> list[str]:

@@ -96,6 +96,19 @@ def test_ranges_stretch_and_bad_values_are_explained(arrive):
     assert '"PartialCredit" has probability 0 in every row' in user.text(".remarks")
 
 
+def test_a_message_that_comes_or_goes_takes_neither_a_click_nor_the_focus(arrive):
+    user = arrive("compensatory")
+    user.control("alpha theta1, typed").fill("2.5")
+    user.page.get_by_role("button", name="Save as JSON").click(delay=300)
+    user.page.get_by_text("still a draft").wait_for()
+    user.click("Targets", "tab")
+    user.control("Target for FullCredit at High, High").fill("80")
+    user.page.keyboard.press("Tab")
+    user.settle()
+    assert "from 0 to 1" in user.alerts()
+    assert user.page.locator(":focus").get_attribute("aria-label") == "Target for PartialCredit at High, High"
+
+
 def test_a_node_goes_to_its_own_gadget_or_is_converted_on_request(arrive):
     user = arrive("offset?node=partial3")
     assert user.page.get_by_role("slider").count() == 0

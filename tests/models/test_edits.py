@@ -8,7 +8,7 @@ from models.examples import example
 from models.network.dibello import parameters
 from models.network.distributions import DiBello
 from models.network.drafts import Draft
-from models.network.edits import apply_draft
+from models.network.edits import apply_draft, delete_node
 from models.network.form import ROLES, Form
 from models.network.tables import Network, build_table
 from tests.builders import item, model_of, models, skill, table_node
@@ -106,3 +106,18 @@ def test_a_cycle_is_refused_with_its_path():
     model = model_of(item("a", ""), item("b", "a"))
     with pytest.raises(ModelError, match='"a" → "b" → "a"'):
         apply_draft(model, Draft.of(model.node("a")).with_parents(model, ["b"]))
+
+
+def test_deleting_a_skill_keeps_its_childrens_other_parameters():
+    model, notes = delete_node(TUTORIAL, "theta2")
+    assert model.node("partial3").distribution.alphas == {"theta1": 1.2}
+    assert model.node("twoStep").distribution.transitions["Solved"].betas == {"theta1": -0.5}
+    assert '"partial3"' in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("cuts", "bounds"), [([5, 1], ((5, None), (1, 5), (0, 1))), ([-1, 1], ((None, -1), (-1, 1), (1, None))), ([], None)]
+)
+def test_cut_points_make_bounds(cuts, bounds):
+    node = Draft.of(TABLES.node("a")).with_cut_points(cuts).node
+    assert (node.bounds, node.cut_points) == (bounds, cuts)

@@ -66,6 +66,12 @@ def test_graded_curves_stay_in_order():
     assert cautions(fitted, PARENTS, table) == []
 
 
+def test_graded_curves_do_not_cross_even_for_an_empty_middle_state():
+    targets = np.array(CPTTOOLS["partial3"]) * [1, 0, 1]
+    fitted = fit_targets(PARTIAL3, PARENTS, targets / targets.sum(axis=1, keepdims=True))
+    assert 0 < Design(fitted, PARENTS).table()[:, 1].min() < 0.01
+
+
 def test_targets_of_0_and_1_give_finite_parameters():
     model = model_of(skill("a", 2), item("x", "a"))
     parents = [model.node("a")]

@@ -5,7 +5,6 @@ from typing import Any, Literal
 import numpy as np
 
 from gadgets.components import structure
-from gadgets.components.grid import placed
 from gadgets.pages.tuning.drafts import commit_draft
 from gadgets.pages.tuning.tuning import Tuning, View
 from gadgets.screen.page import action
@@ -16,7 +15,6 @@ from models.network import edits, regression
 from models.network.dibello import Address, with_parameters
 from models.network.fitting import fit_targets
 from models.network.form import Form, Role
-from models.network.model import Node
 from models.network.tables import build_table
 
 
@@ -27,21 +25,11 @@ def choose_node(screen: Screen, name: str) -> None:
 
 @action("node")
 def add_node(screen: Screen) -> None:
-    """The new node starts with the open one's parents, since items mostly come in families."""
     tuning = Tuning(screen)
-    gadget, model = tuning.gadget, screen.model
-    parents = (model.node(tuning.name).parents or (tuning.name,)) if model.nodes else ()
-    if not parents and "normalLink" not in gadget.family.links:
-        model = edits.add_node(model, edits.new_skill(model))
-        parents = (model.nodes[0].name,)
-    form = gadget.family.new_form(parents, len(gadget.new_states))
-    name = edits.unused_name(gadget.new_stem, model.by_name)
-    fields = {
-        "states": gadget.new_states,
-        "parents": parents,
-        "distribution": form.distribution(gadget.new_states),
-    }
-    model = edits.add_node(model, Node.checked({"name": name, **fields}))
+    gadget = tuning.gadget
+    name = edits.unused_name(gadget.new_stem, screen.model.by_name)
+    neighbour = tuning.name if screen.model.nodes else None
+    model = edits.add_beside(screen.model, neighbour, name, gadget.new_states, gadget.family)
     added = [node.name for node in model.nodes[len(screen.model.nodes) :]]
     screen.workspace.commit(model, f'Add "{name}"')
     tuning.memory.shows_structure = True
@@ -89,7 +77,8 @@ def edit_structure(screen: Screen, edit: str, *arguments: Any) -> None:
 def set_parameter(screen: Screen, address: Address, text: float | str) -> None:
     tuning = Tuning(screen)
     node = tuning.node
-    what = " of ".join(filter(None, (address.kind.capitalize(), address.parent or address.state)))
+    kind = "slope" if address.parent and node.dibello.scale else address.kind
+    what = " of ".join(filter(None, (kind.capitalize(), address.parent or address.state)))
     value = typed.number(text, what)
     if value <= 0 and address.is_positive:
         raise ModelError(f"{what} must be greater than 0, not {value:g}.")
@@ -150,13 +139,7 @@ def convert(screen: Screen) -> None:
 @action("targets")
 def set_targets(screen: Screen, row: int, column: int, text: str) -> None:
     tuning = Tuning(screen)
-    targets = tuning.targets.model_copy(deep=True)
-    for down, across, entry in placed(text, row, column, tuning.table.shape):
-        place = down * len(tuning.node.states) + across
-        targets.cells.pop(place, None)
-        if entry:
-            targets.cells[place] = typed.probability(entry, f'The target for "{tuning.node.states[across]}"')
-    tuning.memory.targets[tuning.name] = targets
+    tuning.memory.targets[tuning.name] = tuning.targets.with_text(tuning.node.states, row, column, text)
 
 
 @action("targets")
@@ -173,9 +156,15 @@ def fit(screen: Screen) -> None:
 
 @action("decision")
 def ok(screen: Screen, overwrite: bool) -> None:
-    name = Tuning(screen).name
+    tuning = Tuning(screen)
+    name, new_name, memory = tuning.name, tuning.node.name, tuning.memory
+    # Leaving a box sends its text, so a refusal can arrive together with the click on OK.
+    if refusal := screen.tab.problems.pop("parameters", None):
+        raise ModelError(f"{refusal} Nothing was written. Press OK again to write the values now shown.")
     if name in screen.desk.drafts:
         commit_draft(screen, name, overwrite=overwrite)
+        memory.last_nodes[tuning.gadget.path] = new_name
+        memory.targets = {new_name if key == name else key: cells for key, cells in memory.targets.items()}
     else:
         screen.say(f'"{name}" is unchanged.')
     _go_back(screen)

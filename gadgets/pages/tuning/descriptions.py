@@ -53,9 +53,9 @@ def gadget_for(node: Node) -> Gadget | None:
     return next((gadget for gadget in GADGETS if gadget.expresses(node)), None)
 
 
-def editor_address(node: Node, name: str | None = None) -> str:
+def editor_address(node: Node, name: str | None = None, **query: str) -> str:
     """`name` is the node's name in the model, where a draft has renamed it."""
-    return address((gadget_for(node) or GADGETS[0]).path, node=name or node.name)
+    return address((gadget_for(node) or GADGETS[0]).path, node=name or node.name, **query)
 
 
 def kind_of(node: Node) -> str:

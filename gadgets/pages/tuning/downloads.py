@@ -1,16 +1,14 @@
 """The numbers behind each of a gadget's views, as CSV."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
-from gadgets.components.exports import Rows, download_csv
+from gadgets.components.exports import Rows, download_csv, table_rows
 from gadgets.pages.tuning.tuning import Tuning
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
-from models.arrays import Array
 from models.network.curves import response_curves
 from models.network.effects import effects
-from models.network.tables import all_row_states
 
 
 @action()
@@ -22,12 +20,6 @@ def download(screen: Screen, what: Literal["table", "thetas", "curves", "inferen
 def theta_columns(tuning: Tuning) -> list[str]:
     node = tuning.node
     return [state or "Effective theta" for state in node.dibello.transition_states(node.states)]
-
-
-def _by_row(tuning: Tuning, columns: Sequence[str], numbers: Array) -> Rows:
-    yield [*tuning.node.parents, *columns]
-    for states, row in zip(all_row_states(tuning.parents), numbers.tolist(), strict=True):
-        yield [*states, *row]
 
 
 def _curves(tuning: Tuning) -> Rows:
@@ -51,8 +43,8 @@ def _inference(tuning: Tuning) -> Rows:
 
 
 _ROWS: dict[str, Callable[[Tuning], Rows]] = {
-    "table": lambda tuning: _by_row(tuning, tuning.node.states, tuning.table),
-    "thetas": lambda tuning: _by_row(tuning, theta_columns(tuning), tuning.design.effective_thetas()),
+    "table": lambda tuning: table_rows(tuning.parents, tuning.node.states, tuning.table),
+    "thetas": lambda tuning: table_rows(tuning.parents, theta_columns(tuning), tuning.design.effective_thetas()),
     "curves": _curves,
     "inference": _inference,
 }

@@ -1,9 +1,11 @@
 """A tab's drafts, and how they reach the model."""
 
+from contextlib import suppress
+
 from gadgets.screen.screen import Screen
 from models.errors import ModelError
 from models.network.drafts import Draft
-from models.network.edits import apply_draft
+from models.network.edits import apply_draft, following
 
 
 def open_drafts(screen: Screen) -> dict[str, Draft]:
@@ -23,9 +25,26 @@ def commit_draft(screen: Screen, name: str, *, overwrite: bool = False) -> None:
         raise ModelError(
             f'"{name}" has changed since your draft began. Open it in its gadget and choose which to keep.'
         )
-    model, notes = apply_draft(screen.model, draft)
-    screen.workspace.commit(model, f'Edit "{draft.node.name}"')
-    del screen.desk.drafts[name]
+    notes = write_draft(screen, draft)
+    del screen.desk.drafts[draft.node.name]
     if screen.tab.query.get("node") == name:
         screen.go(screen.tab.path, **(screen.tab.query | {"node": draft.node.name}))
     screen.say(f'"{draft.node.name}" is written to the model.', *notes)
+
+
+def write_draft(screen: Screen, draft: Draft) -> list[str]:
+    """Apply a draft to the model. This tab's waiting drafts follow its new name and states, as children do."""
+    before, drafts = screen.model, screen.desk.drafts
+    model, notes = apply_draft(before, draft)
+    screen.workspace.commit(model, f'Edit "{draft.node.name}"')
+    for name, other in open_drafts(screen).items():
+        # A draft that no longer fits the model cannot follow. Its gadget says what is wrong with it.
+        with suppress(ModelError):
+            before.check_node(other.base)
+            before.check_node(other.node)
+            base, node = (following(before, version, draft) for version in (other.base, other.node))
+            drafts[name] = other.changed(base=base, node=node)
+    name = draft.node.name
+    if name != draft.base.name and (own := drafts.pop(draft.base.name, None)):
+        drafts[name] = own.changed(base=own.base.changed(name=name), node=own.node.changed(name=name))
+    return notes

@@ -71,6 +71,7 @@ def _empty() -> Element:
 
 
 def _node_choice(tuning: Tuning) -> Child:
+    asked = tuning.screen.tab.query.get("node", tuning.name)
     names = {name: name + " (draft)" * (name in tuning.screen.desk.drafts) for name in tuning.model.by_name}
     return el(
         "section.group",
@@ -80,6 +81,7 @@ def _node_choice(tuning: Tuning) -> Child:
             button("Add a node", actions.add_node()),
         ),
         problem(tuning.screen, "node"),
+        asked != tuning.name and caution(f'The open model has no node named "{asked}", so this shows another.'),
     )
 
 
@@ -114,6 +116,7 @@ def _elsewhere(tuning: Tuning) -> Element:
         "section.group",
         el("p", f'"{tuning.node.name}" {tuning.obstacle}, so the {here} gadget cannot tune it as it is.'),
         other is not None and el("Link.button.primary", f"Open it in {other.title}", to=address(other.path, **query)),
+        other is None and el("Link.button", "Open it on the Network page", to=address("network", node=tuning.name)),
         button(f"Convert it for {here}", actions.convert()),
         hint("Converting fits the nearest table that this gadget can make. Nothing changes until you press OK."),
     )
@@ -129,8 +132,7 @@ def _decision(tuning: Tuning) -> Element:
         problem(screen, "decision"),
         overtaken
         and caution(
-            f'"{tuning.name}" has changed in the model since this draft began, in another tab or by Undo. '
-            "Cancel keeps the model's version.",
+            f'"{tuning.name}" has changed in the model since this draft began. Cancel keeps the model\'s version.',
             button("Replace it with my draft", actions.ok(True)),
         ),
         el(

@@ -48,7 +48,7 @@ def _chart(tuning: Tuning) -> Child:
 
     saved = tuning.saved_table
     varied = [parent for parent in parents if parent.name not in held]
-    drawn = table_chart(node, varied, shown(tuning.table), None if saved is None else shown(saved))
+    drawn = table_chart(node, varied, shown(tuning.table), None if saved is None else shown(saved), held)
     about_saved = "Saved table: see Table" if saved is None else "Thin bars: saved"
     choices = (
         labelled(
@@ -157,8 +157,8 @@ def _targets(tuning: Tuning) -> Child:
             ),
             pager,
         ),
-        problem(tuning.screen, "targets"),
         row_grid("Target probabilities", tuning.parents, node.states, ((row, cells(row)) for row in rows)),
+        problem(tuning.screen, "targets"),
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from gadgets.components.grid import TypedCells
 from gadgets.figures.table_chart import fits
 from gadgets.pages.tuning.descriptions import GADGETS, gadget_for
 from gadgets.screen.screen import Screen
@@ -19,12 +20,6 @@ from models.network.tables import build_table
 View = Literal["chart", "table", "thetas", "curves", "fit"]
 
 
-class Targets(BaseModel):
-    layout: list[list[str]]
-    """The states of each parent and of the node. Under any others the cells would mean something else."""
-    cells: dict[int, float] = {}
-
-
 class TuningMemory(BaseModel):
     last_nodes: dict[str, str] = {}
     """By gadget."""
@@ -35,7 +30,7 @@ class TuningMemory(BaseModel):
     """The state at which the chart holds each parent that it has no room to vary."""
     varied: list[str] = []
     """The parents that the user asked to vary, the latest first."""
-    targets: dict[str, Targets] = {}
+    targets: dict[str, TypedCells] = {}
 
 
 class Tuning:
@@ -108,23 +103,20 @@ class Tuning:
         for parent in self.parents:
             if parent.name not in varied:
                 chosen = self.memory.held.get(parent.name)
-                # Not the middle state: its value is often 0, where the parent's alpha would seem to do nothing.
-                held[parent.name] = chosen if chosen in parent.states else parent.states[0]
+                # Just above the middle, whose value is often 0, where the parent's alpha would seem to do nothing.
+                held[parent.name] = chosen if chosen in parent.states else parent.states[(len(parent.states) - 2) // 2]
         return held
 
     @property
-    def targets(self) -> Targets:
-        layout = [[parent.name, *parent.states] for parent in self.parents] + [list(self.node.states)]
-        kept = self.memory.targets.get(self.name)
-        return kept if kept and kept.layout == layout else Targets(layout=layout)
+    def targets(self) -> TypedCells:
+        return self.memory.targets.get(self.name, TypedCells()).for_node(self.node, self.parents)
 
     @property
     def target_table(self) -> Array:
-        table, cells = np.full(self.table.shape, np.nan), self.targets.cells
-        table.flat[list(cells)] = list(cells.values())
-        return table
+        return self.targets.over(np.full(self.table.shape, np.nan))
 
     def keep(self, draft: Draft) -> None:
+        self.screen.tab.problems.pop("decision", None)
         self.screen.say(*draft.notes)
         self.screen.desk.drafts[self.name] = draft.changed(notes=())
         base = draft.base

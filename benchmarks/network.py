@@ -1,0 +1,105 @@
+"""The network page: click to redrawn posteriors, and inference beside plain pgmpy."""
+
+import csv
+import tempfile
+import warnings
+from pathlib import Path
+
+from playwright.sync_api import Browser
+
+from benchmarks.harness import ACED, SERVE, chromium, new_page, open_model, serving, settle
+from benchmarks.simulated import long_test
+from benchmarks.timing import Trial, clocked, floor_server, floor_trial, medians, report
+from models.formats import json_model
+from models.network.inference import posteriors
+from models.network.roles import skills_of
+from models.network.tables import Network
+
+# From the click to the frame after the diagram's bars have changed. They all change in one update.
+_ARM = """() => {
+    window.timed = new Promise((resolve, reject) => addEventListener("click", ({timeStamp}) => {
+        setTimeout(() => reject(new Error("Nothing was redrawn")), 20000);
+        const observer = new MutationObserver(() => {
+            observer.disconnect();
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
+        });
+        observer.observe(document.querySelector(".canvas"), {subtree: true, attributeFilter: ["aria-pressed"]});
+    }, {once: true, capture: true}));
+}"""
+
+
+def _clicks(browser: Browser, address: str, model: Path, item: str, *, unfold: bool = False) -> Trial:
+    page = new_page(browser)
+    page.goto(address + "network")
+    settle(page)
+    open_model(page, model)
+    if unfold:
+        page.get_by_role("button", name="Unfold items").click()
+    page.get_by_label("Find a node").fill(item)
+    page.keyboard.press("Enter")
+    settle(page)
+    state = page.locator(".selected .state").first
+
+    def trial() -> float:
+        page.evaluate(_ARM)
+        state.click()
+        return float(page.evaluate("window.timed"))
+
+    return trial
+
+
+def _beside_pgmpy() -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.inference import VariableElimination
+        from pgmpy.models import DiscreteBayesianNetwork
+
+    network = Network(json_model.read(ACED))
+    model = network.model
+    plain = DiscreteBayesianNetwork([(parent, node.name) for node in model.nodes for parent in node.parents])
+    for node in model.nodes:
+        parents = model.parents_of(node)
+        names = {member.name: list(member.states) for member in (node, *parents)}
+        sizes = [len(parent.states) for parent in parents]
+        plain.add_cpds(TabularCPD(node.name, len(node.states), network.table(node.name).T, node.parents, sizes, names))
+    engine = VariableElimination(plain)
+    with (ACED.parent / "allItems.cas").open() as file:
+        case = next(csv.DictReader(file, delimiter="\t"))
+    skills = [skill.name for skill in skills_of(model)]
+    trials = {
+        "plain pgmpy queries": clocked(lambda: [engine.query([name], case, show_progress=False) for name in skills]),
+        "thetalab": clocked(lambda: posteriors(network, case, skills)),
+    }
+    report("ACED: 14 skills, 63 findings", medians(trials, rounds=15), 0.5)
+
+
+def _growth() -> None:
+    def trial(items: int) -> Trial:
+        network = Network(long_test(items))
+        evidence = {f"item {number}": "Right" for number in range(0, items, 2)}
+        return clocked(lambda: posteriors(network, evidence))
+
+    trials = {f"{items:,} items": trial(items) for items in (500, 1000, 5000)}
+    report("All posteriors, half the items answered", medians(trials, rounds=7), {"1,000 items": 2, "5,000 items": 10})
+
+
+def run() -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        floor_server() as floor,
+        serving(SERVE) as ours,
+        chromium() as browser,
+    ):
+        long = Path(folder, "long.json")
+        long.write_text(json_model.dumps(long_test(1000)), encoding="utf-8")
+        trials = {"floor": floor_trial(new_page(browser), floor)}
+        if ACED.exists():
+            trials["ACED"] = _clicks(browser, ours, ACED, "tExtGeo1a")
+        trials["1,000 items"] = _clicks(browser, ours, long, "item 500")
+        trials["1,000 items, all unfolded"] = _clicks(browser, ours, long, "item 500", unfold=True)
+        targets = {"ACED": 4, "1,000 items": 10, "1,000 items, all unfolded": 10}
+        report("Click to redrawn posteriors", medians(trials, rounds=3, each=10), targets)
+    if ACED.exists():
+        _beside_pgmpy()
+    _growth()

@@ -1,0 +1,24 @@
+"""Simulated assessments of any length."""
+
+import random
+
+from models.network.edits import new_node, new_skill
+from models.network.families import COMPENSATORY, REGRESSION
+from models.network.model import Model
+
+
+def long_test(items: int, seed: int = 0) -> Model:
+    """A tree of 21 skills. Each item needs one skill, and a third of them also a neighbour in its strand."""
+    generator = random.Random(seed)
+    levels = ("High", "Mid", "Low")
+    nodes = [new_skill("overall")]
+    strands = []
+    for strand in "ABCD":
+        strands.append([f"skill {strand}{number}" for number in range(4)])
+        nodes.append(new_node(f"strand {strand}", ["overall"], levels, REGRESSION))
+        nodes += [new_node(name, [f"strand {strand}"], levels, REGRESSION) for name in strands[-1]]
+    for number in range(items):
+        parents = generator.sample(generator.choice(strands), generator.choice([1, 1, 2]))
+        node = new_node(f"item {number}", parents, ("Right", "Wrong"), COMPENSATORY)
+        nodes.append(node.changed(distribution=node.dibello.changed(beta=round(generator.gauss(0, 1), 2))))
+    return Model.empty(f"Simulated test of {items} items").changed(nodes=nodes)

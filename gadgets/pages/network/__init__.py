@@ -1,0 +1,1 @@
+"""The network page: build a whole assessment and question it."""

@@ -1,0 +1,71 @@
+"""Actions that change the network's structure. Each is one step that Undo takes back."""
+
+from typing import Any
+
+from gadgets.components import structure
+from gadgets.pages.network.inquiry import Inquiry
+from gadgets.pages.tuning.drafts import write_draft
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from models.network import edits
+from models.network.drafts import Draft
+from models.network.families import COMPENSATORY
+from models.network.model import Model
+
+
+@action()
+def add_skill(screen: Screen) -> None:
+    skill = edits.new_skill(edits.unused_name("skill", screen.model.by_name))
+    _added(screen, edits.add_node(screen.model, skill), skill.name)
+
+
+@action()
+def add_item(screen: Screen) -> None:
+    name, beside = edits.unused_name("item", screen.model.by_name), Inquiry(screen).selected
+    model = edits.add_beside(screen.model, beside.name if beside else None, name, edits.default_states(2), COMPENSATORY)
+    _added(screen, model, name)
+
+
+@action("structure")
+def duplicate(screen: Screen, name: str) -> None:
+    _added(screen, *edits.duplicate_node(screen.model, name))
+
+
+def _added(screen: Screen, model: Model, name: str) -> None:
+    screen.workspace.commit(model, f'Add "{name}"')
+    inquiry = Inquiry(screen)
+    inquiry.reveal(name)
+    inquiry.memory.side = "node"
+    # A deleted node of the same name may have left these behind.
+    inquiry.memory.findings.pop(name, None)
+    screen.desk.drafts.pop(name, None)
+
+
+@action("structure")
+def delete(screen: Screen, name: str) -> None:
+    model, notes = edits.delete_node(screen.model, name)
+    screen.workspace.commit(model, f'Delete "{name}"')
+    Inquiry(screen).memory.findings.pop(name, None)
+    screen.say(f'Deleted "{name}". Undo brings it back.', *notes)
+
+
+@action("structure")
+def edit_structure(screen: Screen, name: str, edit: str, *arguments: Any) -> None:
+    draft = structure.edited(screen.model, Draft.of(screen.model.node(name)), edit, arguments)
+    notes = write_draft(screen, draft)
+    memory, node = Inquiry(screen).memory, draft.node
+    memory.selected = node.name
+    states = {
+        draft.base.states[old]: new for old, new in zip(draft.origins, node.states, strict=True) if old is not None
+    }
+
+    def renamed(finding: str | dict[str, float]) -> str | dict[str, float]:
+        if isinstance(finding, str):
+            return states.get(finding, finding)
+        return {states.get(state, state): weight for state, weight in finding.items()}
+
+    memory.findings = dict(
+        (node.name, renamed(finding)) if other == name else (other, finding)
+        for other, finding in memory.findings.items()
+    )
+    screen.say(*draft.notes, *notes)

@@ -1,0 +1,237 @@
+"""The network in layers, with belief bars to click. Plain SVG, so that it also exports as it is."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from gadgets.components.bars import percent, signed
+from gadgets.components.controls import button
+from gadgets.components.exports import csv_button, download_csv
+from gadgets.figures.layers import Point, layered, place
+from gadgets.figures.style import clipped
+from gadgets.pages.network import browsing, findings
+from gadgets.pages.network.inquiry import Inquiry
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen, file_stem
+from gadgets.screen.tree import Child, Element, el
+from models.network.dibello import state_values
+from models.network.inference import posteriors
+from models.network.model import Node
+from models.network.roles import is_skill
+from models.network.summaries import eap_and_sd
+
+_WIDTH, _HEAD, _ROW, _FOOT, _ITEM, _PAD = 156, 23, 17, 20, 35, 5
+# How many card widths a layer fills before trays of items grow downwards instead.
+_CARDS_ACROSS = 6
+_PIXELS_A_LETTER = 6.3
+
+
+@action()
+def download_posteriors(screen: Screen) -> None:
+    found = posteriors(screen.network, Inquiry(screen).evidence)
+    rows = (
+        [node.name, state, share]
+        for node in screen.model.nodes
+        for state, share in zip(node.states, found[node.name].tolist(), strict=True)
+    )
+    download_csv(screen, f"{screen.model.name} posteriors", [["Node", "State", "Probability"], *rows])
+
+
+class Diagram:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry, self._model = inquiry, inquiry.model
+        self._trays: dict[str, list[Node]] = {}
+        for name, host in inquiry.hosts.items():
+            self._trays.setdefault(host, []).append(self._model.node(name))
+        parents = {
+            name: self._model.node(name).parents for name in self._model.parents_first if name not in inquiry.hosts
+        }
+        layers = layered(parents)
+        self._columns = {name: self._tray_columns(name, len(layer)) for layer in layers for name in layer}
+        self._sizes = {name: self._size(self._model.node(name)) for name in parents}
+        self._placement = place(layers, parents, self._sizes)
+        self._selected = inquiry.selected
+
+    def draw(self) -> Element:
+        placement, inquiry = self._placement, self._inquiry
+        selected = self._selected.name if self._selected else None
+        arrows = (
+            el("path.arrow.strong" if selected in ends else "path.arrow", d=_path(points))
+            for ends, points in placement.routes.items()
+        )
+        some_unfolded = any(map(inquiry.is_unfolded, self._trays))
+        tools = [
+            bool(self._trays)
+            and button(
+                "Fold items" if some_unfolded else "Unfold items", browsing.unfold_all(not some_unfolded), "quiet"
+            ),
+            csv_button("the posteriors", download_posteriors()),
+        ]
+        return el(
+            "Canvas",
+            el("Fragment", tools),
+            el("g", el("g", arrows), el("g", map(self._box, placement.corners))),
+            width=placement.width,
+            height=placement.height,
+            revealed=inquiry.memory.revealed,
+            name=file_stem(self._model.name),
+            key=inquiry.screen.workspace.step.document,
+        )
+
+    def _shown_items(self, skill: str) -> Sequence[Node]:
+        return self._trays[skill] if skill in self._trays and self._inquiry.is_unfolded(skill) else ()
+
+    def _tray_columns(self, skill: str, layer_size: int) -> int:
+        count = len(self._shown_items(skill))
+        return max(1, min(_CARDS_ACROSS // layer_size, math.ceil(count / 2)), math.isqrt(count // 6))
+
+    def _card_height(self, node: Node) -> int:
+        return _HEAD + _ROW * len(node.states) + (_FOOT if is_skill(self._model, node) else _PAD)
+
+    def _size(self, node: Node) -> Point:
+        columns = self._columns[node.name]
+        rows = math.ceil(len(self._shown_items(node.name)) / columns)
+        return columns * _WIDTH, self._card_height(node) + (rows and rows * _ITEM + 2 * _PAD)
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        """The selected node's parents are marked too, since an item in a tray has no arrows."""
+        marks = {node.name: "found" for node in self._inquiry.matches}
+        if self._selected:
+            marks |= dict.fromkeys(self._selected.parents, "parent") | {self._selected.name: "selected"}
+        return marks
+
+    def _box(self, name: str) -> Element:
+        node, (width, height) = self._model.node(name), self._sizes[name]
+        top, columns, items = self._card_height(node), self._columns[name], self._shown_items(name)
+        return el(
+            "g",
+            bool(items) and el("rect.tray", y=top - 8, width=width, height=height - top + 8, rx=6),
+            (
+                self._item(item, index % columns * _WIDTH, top + _PAD + index // columns * _ITEM)
+                for index, item in enumerate(items)
+            ),
+            self._card(node, (width - _WIDTH) / 2),
+            transform=_moved(*self._placement.corners[name]),
+            key=name,
+        )
+
+    def _card(self, node: Node, left: float) -> Element:
+        rows = (
+            self._state(
+                node,
+                state,
+                share,
+                _WIDTH - 2 * _PAD,
+                _moved(_PAD, _HEAD + index * _ROW),
+                el("text", clipped(state, 15), x=4, y=12),
+                el("text.end", "–" if share is None else percent(share), x=_WIDTH - 2 * _PAD - 3, y=12),
+            )
+            for index, (state, share) in enumerate(self._shares(node))
+        )
+        return el(
+            f"g.node.{self._marks.get(node.name, '')}",
+            el("rect.card", width=_WIDTH, height=self._card_height(node), rx=6),
+            self._name(node, 16, 21),
+            rows,
+            is_skill(self._model, node) and self._footer(node),
+            transform=_moved(left, 0),
+        )
+
+    def _footer(self, node: Node) -> Iterator[Element]:
+        baseline, beliefs = self._card_height(node) - 6, self._inquiry.beliefs
+        items = self._trays.get(node.name)
+        if beliefs:
+            eap, sd = eap_and_sd(beliefs[node.name], state_values(node))
+            yield el("text.small", f"EAP {signed(eap)}  SD {sd:.2f}", x=_PAD + 2, y=baseline)
+        if items:
+            unfolded = self._inquiry.is_unfolded(node.name)
+            answered = sum(item.name in self._inquiry.evidence for item in items)
+            yield el(
+                "g.fold",
+                el("title", f"{len(items)} items, {answered} answered"),
+                el("rect", x=_WIDTH - 44, y=baseline - 13, width=42, height=17, rx=4),
+                el("text.end.small", f"{len(items)} {'▴' if unfolded else '▾'}", x=_WIDTH - _PAD - 2, y=baseline),
+                on=browsing.fold(node.name),
+                role="button",
+                aria_label=f"Items of {node.name}",
+                aria_expanded=unfolded,
+            )
+
+    def _item(self, node: Node, left: float, top: float) -> Element:
+        width = (_WIDTH - 2 * _PAD + 2) / len(node.states) - 2
+        letters = int(width / _PIXELS_A_LETTER)
+
+        def label(state: str, share: float | None) -> str:
+            figure = "" if share is None else f" {100 * share:.0f}"
+            return state[: max(letters - len(figure) + 1, 1)] + figure * (letters > 3)
+
+        cells = (
+            self._state(
+                node,
+                state,
+                share,
+                width,
+                _moved(_PAD + index * (width + 2), 16),
+                el("text.small", label(state, share), x=3, y=12),
+            )
+            for index, (state, share) in enumerate(self._shares(node))
+        )
+        mark, others = self._marks.get(node.name), len(node.parents) - 1
+        return el(
+            f"g.node.item.{mark or ''}",
+            mark and el("rect.card", x=1, width=_WIDTH - 2, height=_ITEM, rx=4),
+            self._name(node, 12, 20 if others else 23),
+            others > 0 and el("text.end.small", f"+{others}", x=_WIDTH - _PAD, y=12),
+            cells,
+            transform=_moved(left, top),
+            key=node.name,
+        )
+
+    def _name(self, node: Node, baseline: int, letters: int) -> Element:
+        about = [node.name, node.title, node.parents and f"Parents: {', '.join(node.parents)}"]
+        finding = self._inquiry.evidence.get(node.name, "")
+        return el(
+            "text.name",
+            el("title", "\n".join(str(line) for line in about if line)),
+            # A soft finding has no one state to mark.
+            ("" if isinstance(finding, str) else "≈ ") + clipped(node.name, letters),
+            x=_PAD + 2,
+            y=baseline,
+            on=browsing.select_node(node.name),
+            role="button",
+            aria_label=f"Select {node.name}",
+        )
+
+    def _shares(self, node: Node) -> Iterator[tuple[str, float | None]]:
+        beliefs = self._inquiry.beliefs
+        return zip(node.states, beliefs[node.name].tolist() if beliefs else [None] * len(node.states), strict=True)
+
+    def _state(self, node: Node, state: str, share: float | None, width: float, moved: str, *text: Child) -> Element:
+        is_found = self._inquiry.evidence.get(node.name) == state
+        return el(
+            "g.state",
+            el("rect.track", width=round(width, 1), height=_ROW - 1),
+            el("rect.fill", width=round(width * (is_found or share or 0), 1), height=_ROW - 1),
+            *text,
+            transform=moved,
+            on=findings.toggle_finding(node.name, state),
+            role="button",
+            aria_label=f"{node.name} = {state}",
+            aria_description=None if share is None else percent(share),
+            aria_pressed=is_found,
+        )
+
+
+def _moved(x: float, y: float) -> str:
+    return f"translate({x:g} {y:g})"
+
+
+def _path(points: Sequence[Point]) -> str:
+    """Straight down through each layer, curved between them, and ending in an arrowhead."""
+    *through, (end_x, end_y) = points
+    steps = [f"M{through[0][0]:g} {through[0][1]:g}"]
+    for (x, y), (next_x, next_y) in zip(through[1::2], [*through[2::2], (end_x, end_y - 6)], strict=True):
+        middle = (y + next_y) / 2
+        steps.append(f"V{y:g}C{x:g} {middle:g} {next_x:g} {middle:g} {next_x:g} {next_y:g}")
+    return "".join(steps) + "v5m-4 -5l4 5l4 -5"

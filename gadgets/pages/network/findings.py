@@ -1,0 +1,100 @@
+"""Entering and retracting findings."""
+
+from gadgets.components.controls import button, field, labelled
+from gadgets.components.messages import alert, caution, counted, hint, problem
+from gadgets.pages.network.inquiry import Inquiry
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, el
+from models import typed
+from models.errors import quoted
+from models.network.evidence import Finding, check_finding, state_holding
+from models.network.formulas import from_log
+from models.network.model import Node
+
+
+@action()
+def toggle_finding(screen: Screen, name: str, state: str) -> None:
+    findings = Inquiry(screen).memory.findings
+    if findings.get(name) == state:
+        del findings[name]
+    else:
+        findings[name] = state
+
+
+@action("finding")
+def set_likelihood(screen: Screen, name: str, state: str, text: str) -> None:
+    """States that have no weight yet get 1, which says nothing for or against them."""
+    inquiry, node = Inquiry(screen), screen.model.node(name)
+    weights = dict(zip(node.states, _likelihood(inquiry, node) or [1.0] * len(node.states), strict=True))
+    weights[state] = typed.number(text, f'The likelihood of "{state}"') if text.strip() else 1.0
+    check_finding(node, list(weights.values()))
+    inquiry.memory.findings[name] = weights
+
+
+@action("finding")
+def enter_number(screen: Screen, name: str, text: str) -> None:
+    if text.strip():
+        value = typed.number(text, "The measurement")
+        state = Inquiry(screen).memory.findings[name] = state_holding(screen.model.node(name), value)
+        screen.say(f'{value:g} falls in "{state}".')
+
+
+@action("finding")
+def retract(screen: Screen, name: str) -> None:
+    Inquiry(screen).memory.findings.pop(name, None)
+
+
+@action("finding")
+def clear_findings(screen: Screen) -> None:
+    Inquiry(screen).memory.findings.clear()
+
+
+def described(finding: Finding) -> str:
+    return finding if isinstance(finding, str) else " : ".join(f"{weight:g}" for weight in finding)
+
+
+def _likelihood(inquiry: Inquiry, node: Node) -> list[float] | None:
+    finding = inquiry.evidence.get(node.name)
+    return None if finding is None or isinstance(finding, str) else list(finding)
+
+
+def summary(inquiry: Inquiry) -> Child:
+    evidence, beliefs = inquiry.evidence, inquiry.beliefs
+    ignored = [name for name in inquiry.memory.findings if name not in evidence]
+    text = "Click a state to enter a finding, and again to retract it."
+    if evidence and beliefs:
+        is_soft = not all(isinstance(finding, str) for finding in evidence.values())
+        text = f"{'Likelihood' if is_soft else 'Probability'} of the evidence: {from_log(beliefs.log_evidence)}"
+    return el(
+        "section.group.findings",
+        el(
+            "div.group-head",
+            el("h2", counted(len(evidence), "finding") if evidence else "No findings"),
+            button("Clear all", clear_findings(), "quiet", disabled=not inquiry.memory.findings),
+        ),
+        alert(inquiry.refusal) if inquiry.refusal else hint(text),
+        bool(ignored) and caution(f"Ignored, because the model has changed: the findings on {quoted(ignored, 4)}."),
+    )
+
+
+def entry(inquiry: Inquiry, node: Node, belief: Child) -> Child:
+    """`belief` has a row for each state. Beside each goes a box for its likelihood."""
+    weights = _likelihood(inquiry, node)
+    boxes = (
+        field(
+            set_likelihood(node.name, state),
+            f"{weights[index]:.6g}" if weights else "",
+            aria_label=f"Likelihood of {state}",
+            inputMode="decimal",
+        )
+        for index, state in enumerate(node.states)
+    )
+    ranges = "; ".join(f"{state} {lower:g} to {upper:g}" for state, (lower, upper) in node.ranges.items())
+    return [
+        el("div.beliefs", el("div", el("h3", "Belief"), belief), el("div", el("h3", "Likelihood"), boxes)),
+        ranges and labelled("Measured value", field(enter_number(node.name), "", inputMode="decimal")),
+        ranges and hint(ranges.replace("inf", "∞")),
+        node.name in inquiry.evidence and el("div.row", button("Retract the finding", retract(node.name), "quiet")),
+        problem(inquiry.screen, "finding"),
+    ]

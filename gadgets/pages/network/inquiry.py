@@ -1,0 +1,117 @@
+"""The open model with this tab's findings."""
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gadgets.components.grid import TypedCells
+from gadgets.screen.screen import Screen
+from models.errors import ImpossibleEvidenceError, TooDenseError
+from models.network.evidence import Finding
+from models.network.inference import Posteriors, posteriors
+from models.network.model import Node
+from models.network.roles import items_of, skills_of
+
+View = Literal["diagram", "qmatrix", "table"]
+Side = Literal["node", "balance", "next"]
+
+# Up to this many nodes, each is a full card with its own arrows. Beyond it, items go under their skills.
+_MOST_CARDS = 16
+_MOST_ITEMS_UNFOLDED = 100
+
+
+class NetworkMemory(BaseModel):
+    findings: dict[str, str | dict[str, float]] = {}
+    """In the order entered: a state, or a likelihood by state."""
+    selected: str | None = None
+    revealed: int = 0
+    """Counts the times that the diagram was asked to bring the selected node into view."""
+    view: View = "diagram"
+    side: Side = "node"
+    search: str = ""
+    all_unfolded: bool | None = None
+    toggled: set[str] = set()
+    """The skills whose items are not as `all_unfolded` says."""
+    skill: str | None = None
+    lowest: str | None = None
+    typed: dict[str, TypedCells] = {}
+    """Rows of plain tables that do not yet add up to 1."""
+
+
+class Inquiry:
+    def __init__(self, screen: Screen) -> None:
+        self.screen, self.network, self.model = screen, screen.network, screen.model
+        self.memory = screen.memory(NetworkMemory)
+        if asked := screen.tab.query.pop("node", None):
+            self.reveal(asked)
+
+    @cached_property
+    def skills(self) -> list[Node]:
+        return skills_of(self.model)
+
+    @cached_property
+    def items(self) -> list[Node]:
+        return items_of(self.model)
+
+    @property
+    def selected(self) -> Node | None:
+        return self.model.by_name.get(self.memory.selected or "") or next(iter(self.model.nodes), None)
+
+    @cached_property
+    def evidence(self) -> dict[str, Finding]:
+        """The findings that fit the model as it is now. The others are kept, for an Undo may make them fit."""
+        found: dict[str, Finding] = {}
+        for name, finding in self.memory.findings.items():
+            states = self.model.by_name[name].states if name in self.model.by_name else ()
+            if isinstance(finding, str):
+                found |= {name: finding} if finding in states else {}
+            elif finding.keys() == set(states):
+                found[name] = [finding[state] for state in states]
+        return found
+
+    @cached_property
+    def hosts(self) -> dict[str, str]:
+        """The skill that each item is drawn under: the deepest of its parents, and of those the rarest."""
+        if len(self.model.nodes) <= _MOST_CARDS:
+            return {}
+        depths: dict[str, int] = {}
+        for name in self.model.parents_first:
+            depths[name] = max((depths[parent] + 1 for parent in self.model.by_name[name].parents), default=0)
+        ranks = {name: (depth, -len(self.model.children[name])) for name, depth in depths.items()}
+        return {item.name: max(item.parents, key=ranks.__getitem__) for item in self.items if item.parents}
+
+    def is_unfolded(self, skill: str) -> bool:
+        usual = self.memory.all_unfolded
+        return (len(self.hosts) <= _MOST_ITEMS_UNFOLDED if usual is None else usual) != (skill in self.memory.toggled)
+
+    def reveal(self, name: str) -> None:
+        self.memory.selected = name
+        self.memory.revealed += 1
+        if name in self.hosts and not self.is_unfolded(self.hosts[name]):
+            self.memory.toggled ^= {self.hosts[name]}
+
+    @cached_property
+    def matches(self) -> list[Node]:
+        """The nodes that the search finds, the exact name first."""
+        words = self.memory.search.casefold()
+        found = [node for node in self.model.nodes if words in f"{node.name}\n{node.title}".casefold()] if words else []
+        return sorted(found, key=lambda node: node.name.casefold() != words)
+
+    @cached_property
+    def _answer(self) -> Posteriors | str:
+        in_view = [name for name in self.model.by_name if name not in self.hosts or self.is_unfolded(self.hosts[name])]
+        in_view = in_view if self.memory.view == "diagram" else []
+        try:
+            return posteriors(self.network, self.evidence, in_view + ([self.selected.name] if self.selected else []))
+        except (ImpossibleEvidenceError, TooDenseError) as error:
+            return str(error)
+
+    @property
+    def beliefs(self) -> Posteriors | None:
+        """Of the nodes in view; None if there is a `refusal`. The page stays, so that it can be put right."""
+        return None if isinstance(self._answer, str) else self._answer
+
+    @property
+    def refusal(self) -> str | None:
+        return self._answer if isinstance(self._answer, str) else None

@@ -1,0 +1,65 @@
+"""The selected node: its belief, its finding, and its place in the network."""
+
+from gadgets.components import structure
+from gadgets.components.bars import bar, percent, signed
+from gadgets.components.controls import button, group
+from gadgets.components.messages import hint, problem
+from gadgets.figures.style import shades
+from gadgets.pages.network import browsing, building, findings
+from gadgets.pages.network.inquiry import Inquiry
+from gadgets.pages.tuning.descriptions import editor_address, gadget_for, kind_of
+from gadgets.screen.tree import Child, el
+from models.network.dibello import state_values
+from models.network.distributions import Table
+from models.network.drafts import Draft
+from models.network.model import Node
+from models.network.roles import is_skill
+from models.network.summaries import eap_and_sd
+
+
+def draw(inquiry: Inquiry) -> Child:
+    node = inquiry.selected
+    if node is None:
+        return el("section.group", hint("Add a skill or an item, or paste a Q-matrix."))
+    gadget, beliefs = gadget_for(node), inquiry.beliefs
+    scores = ""
+    if beliefs and is_skill(inquiry.model, node):
+        eap, sd = eap_and_sd(beliefs[node.name], state_values(node))
+        scores = f"EAP {signed(eap, 3)}, SD {sd:.3f}"
+    if isinstance(node.distribution, Table):
+        tune = button("Edit its table", browsing.choose_view("table"))
+    else:
+        tune = el(
+            "Link.button", f"Tune in {gadget.title if gadget else 'a gadget'}", to=editor_address(node, back="network")
+        )
+    return el(
+        "div",
+        group(node.name, findings.entry(inquiry, node, _belief(inquiry, node)), aside=hint(scores)),
+        el(
+            "section.group",
+            hint(kind_of(node)),
+            el(
+                "div.row.wrap",
+                tune,
+                button("Duplicate", building.duplicate(node.name), "quiet"),
+                button("Delete", building.delete(node.name), "quiet"),
+            ),
+            problem(inquiry.screen, "structure"),
+            structure.editor(inquiry.model, Draft.of(node), building.edit_structure(node.name)),
+        ),
+    )
+
+
+def _belief(inquiry: Inquiry, node: Node) -> Child:
+    shares = inquiry.beliefs[node.name].tolist() if inquiry.beliefs else None
+    return [
+        el(
+            "button.reading",
+            el("span", state, title=state),
+            bar(shares[index] if shares else 0, shade),
+            el("b", percent(shares[index]) if shares else "–"),
+            on=findings.toggle_finding(node.name, state),
+            aria_pressed=inquiry.evidence.get(node.name) == state,
+        )
+        for index, (state, shade) in enumerate(zip(node.states, shades(len(node.states)), strict=True))
+    ]

@@ -1,0 +1,107 @@
+"""The selected node's table. A plain one is edited in place."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gadgets.components.controls import button
+from gadgets.components.exports import csv_button, download_csv, table_rows
+from gadgets.components.grid import TypedCells, cell, paged, row_grid
+from gadgets.components.messages import caution, counted, hint, problem
+from gadgets.pages.network.inquiry import Inquiry
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el
+from models.arrays import Array
+from models.network.checks import cautions
+from models.network.distributions import Table
+from models.network.edits import with_table
+from models.network.model import Node
+from models.network.tables import rescaled, row_states, unbalanced_rows
+
+
+def _typed(inquiry: Inquiry, node: Node) -> TypedCells:
+    return inquiry.memory.typed.get(node.name, TypedCells()).for_node(node, inquiry.model.parents_of(node))
+
+
+def _write(screen: Screen, name: str, table: Array) -> None:
+    screen.workspace.commit(with_table(screen.model, name, table), f'Edit the table of "{name}"')
+
+
+@action("table")
+def set_cells(screen: Screen, name: str, row: int, column: int, text: str) -> None:
+    """A row reaches the model once it adds up to 1, so that its cells can be typed one at a time."""
+    inquiry, node = Inquiry(screen), screen.model.node(name)
+    typed, saved = _typed(inquiry, node).with_text(node.states, row, column, text), screen.network.table(name)
+    if len(node.states) == 2:
+        typed.cells = {place ^ 1: round(1 - share, 15) for place, share in typed.cells.items()} | typed.cells
+    table = typed.over(saved)
+    waiting = unbalanced_rows(table)
+    table[waiting] = saved[waiting]
+    _write(screen, name, table)
+    typed.cells = {place: share for place, share in typed.cells.items() if waiting[place // len(node.states)]}
+    inquiry.memory.typed[name] = typed
+
+
+@action("table")
+def settle_rows(screen: Screen, name: str, rescale: bool) -> None:
+    inquiry = Inquiry(screen)
+    if rescale:
+        _write(screen, name, rescaled(_typed(inquiry, screen.model.node(name)).over(screen.network.table(name))))
+    inquiry.memory.typed.pop(name, None)
+
+
+@action("table")
+def make_plain(screen: Screen, name: str) -> None:
+    _write(screen, name, screen.network.table(name))
+    screen.say(f'"{name}" is now a plain table, without its rule and parameters. Undo brings them back.')
+
+
+@action()
+def download_table(screen: Screen, name: str) -> None:
+    node = screen.model.node(name)
+    download_csv(
+        screen, f"{name} table", table_rows(screen.model.parents_of(node), node.states, screen.network.table(name))
+    )
+
+
+def draw(inquiry: Inquiry) -> Child:
+    node = inquiry.selected
+    if node is None:
+        return hint("There is no node to show.")
+    parents, saved = inquiry.model.parents_of(node), inquiry.network.table(node.name)
+    is_plain = isinstance(node.distribution, Table)
+    table = _typed(inquiry, node).over(saved) if is_plain else saved
+    waiting = unbalanced_rows(table)
+    rows, pager = paged(inquiry.screen, "table", len(table))
+
+    def cells(row: int) -> Iterator[Element]:
+        where = ", ".join(row_states(parents, row))
+        for column, (state, share) in enumerate(zip(node.states, table[row].tolist(), strict=True)):
+            label = f"Probability of {state}{where and ' at '}{where}"
+            box = cell(set_cells(node.name, row, column), f"{share:.4g}", label, inputMode="decimal")
+            yield el("td.entry", box) if is_plain else el("td", f"{share:.4f}")
+        if is_plain:
+            yield el("td.text", el("small.gap.off" if waiting[row] else "small.gap", f"{table[row].sum():.4g}"))
+
+    about = "Type or paste probabilities." if is_plain else "Made by its rule and link."
+    columns = [*node.states, *["Sum"] * is_plain]
+    return [
+        el(
+            "div.view-head",
+            el("h2", node.name),
+            hint(about),
+            not is_plain and button("Make it a plain table", make_plain(node.name), "quiet"),
+            pager,
+            csv_button("the table", download_table(node.name)),
+        ),
+        row_grid(f"Table of {node.name}", parents, columns, ((row, cells(row)) for row in rows)),
+        problem(inquiry.screen, "table"),
+        bool(waiting.any())
+        and caution(
+            f"Not yet in the model: {counted(int(np.sum(waiting)), 'row')} with a sum other than 1.",
+            button("Rescale to 1", settle_rows(node.name, True)),
+            button("Discard", settle_rows(node.name, False)),
+        ),
+        [caution(text) for text in cautions(node, parents, saved)],
+    ]

@@ -1,0 +1,157 @@
+"""The evidence balance sheet, and which item to give next."""
+
+import math
+
+from gadgets.components.bars import bar, percent, signed
+from gadgets.components.controls import button, icon_button, labelled, select
+from gadgets.components.exports import csv_button, download_csv
+from gadgets.components.grid import paged
+from gadgets.components.messages import hint
+from gadgets.pages.network import browsing, findings
+from gadgets.pages.network.inquiry import Inquiry
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el
+from models.errors import ModelError
+from models.network.model import Node
+from models.network.value_of_evidence import Entry, balance_sheet, ranked_items
+
+_ROWS = 25
+
+
+@action(harmless=True)
+def choose_skill(screen: Screen, name: str) -> None:
+    Inquiry(screen).memory.skill = name
+
+
+@action(harmless=True)
+def choose_lowest(screen: Screen, state: str) -> None:
+    Inquiry(screen).memory.lowest = state
+
+
+@action()
+def download_balance(screen: Screen) -> None:
+    inquiry = Inquiry(screen)
+    skill, lowest = _hypothesis(inquiry)
+    sheet = balance_sheet(screen.network, inquiry.evidence, skill.name, lowest)
+    header = ["Node", "Finding", f"P({skill.name} is {lowest} or above)", "Weight of evidence (centibans)"]
+    rows = [
+        [entry.node, findings.described(inquiry.evidence[entry.node]), entry.probability, entry.weight]
+        for entry in sheet.entries
+    ]
+    download_csv(screen, f"{skill.name} balance sheet", [header, ["", "", sheet.before, ""], *rows])
+
+
+@action()
+def download_ranking(screen: Screen) -> None:
+    inquiry = Inquiry(screen)
+    header = ["Item", "Mutual information (bits)"]
+    download_csv(screen, f"{_hypothesis(inquiry)[0].name} next item", [header, *_ranking(inquiry)])
+
+
+def _hypothesis(inquiry: Inquiry) -> tuple[Node, str]:
+    if not inquiry.skills:
+        raise ModelError("The model has no skills yet.")
+    skill = next((skill for skill in inquiry.skills if skill.name == inquiry.memory.skill), inquiry.skills[0])
+    lowest = inquiry.memory.lowest
+    return skill, lowest if lowest in skill.states[:-1] else skill.states[(len(skill.states) - 1) // 2]
+
+
+def _ranking(inquiry: Inquiry) -> list[tuple[str, float]]:
+    items = [item.name for item in inquiry.items]
+    return ranked_items(inquiry.network, inquiry.evidence, _hypothesis(inquiry)[0].name, items)
+
+
+def question(inquiry: Inquiry) -> Element:
+    skill, lowest = _hypothesis(inquiry)
+    levels = {state: state + " or above" * (state != skill.states[0]) for state in skill.states[:-1]}
+    return el(
+        "section.group",
+        el(
+            "div.pair",
+            labelled("Skill", select(choose_skill(), skill.name, [node.name for node in inquiry.skills])),
+            inquiry.memory.side == "balance" and labelled("Hypothesis", select(choose_lowest(), lowest, levels)),
+        ),
+    )
+
+
+def balance(inquiry: Inquiry) -> Child:
+    skill, lowest = _hypothesis(inquiry)
+    rows, pager = paged(inquiry.screen, "balance", len(inquiry.evidence), _ROWS)
+    sheet = balance_sheet(inquiry.network, inquiry.evidence, skill.name, lowest, rows)
+    weights = [abs(entry.weight) for entry in sheet.entries if entry.weight and math.isfinite(entry.weight)]
+    headers = (el("th.text", "Finding"), el("th", "Posterior"), el("th", "Weight", colSpan=2))
+    return el(
+        "section.group",
+        el(
+            "table.sheet",
+            el("thead", el("tr", list(headers))),
+            el(
+                "tbody",
+                el("tr", el("th.text", "Before"), el("td", _chance(sheet.before)), el("td", colSpan=2)),
+                (_entry(inquiry, entry, max(weights, default=1)) for entry in sheet.entries),
+            ),
+            aria_label="Evidence balance sheet",
+        ),
+        pager,
+        hint("Weight of evidence is 100 · log₁₀ of the factor by which a finding moved the odds, in centibans."),
+        el("div.row", csv_button("the balance sheet", download_balance())),
+    )
+
+
+def _chance(probability: float | None) -> str:
+    return "impossible" if probability is None else percent(probability)
+
+
+def _entry(inquiry: Inquiry, entry: Entry, largest: float) -> Element:
+    weight = entry.weight or 0
+    half = 50 * min(abs(weight) / largest, 1)
+    mark = el("i", style={"width": f"{half:.1f}%", "marginLeft": f"{50 - half * (weight < 0):.1f}%"})
+    return el(
+        "tr",
+        el("th.text", entry.node, el("small", findings.described(inquiry.evidence[entry.node])), title=entry.node),
+        el("td", _chance(entry.probability)),
+        el(
+            "td",
+            "–" if entry.weight is None else signed(weight, 1).replace("inf", "∞"),
+            el("span.bar.against" if weight < 0 else "span.bar", mark),
+        ),
+        el("td", icon_button("close", f"Retract {entry.node}", findings.retract(entry.node))),
+    )
+
+
+def next_item(inquiry: Inquiry) -> Child:
+    if inquiry.refusal:
+        return None
+    ranking, skill = _ranking(inquiry), _hypothesis(inquiry)[0]
+    if not ranking or isinstance(inquiry.evidence.get(skill.name), str):
+        return el("section.group", hint(f'"{skill.name}" is already known.' if ranking else "No items are left."))
+    rows, pager = paged(inquiry.screen, "ranking", len(ranking), _ROWS)
+    return el(
+        "section.group",
+        hint("Unanswered items, by their mutual information with the skill, given the findings."),
+        el(
+            "ol.ranking",
+            (_candidate(inquiry, name, bits, ranking[0][1]) for name, bits in ranking[rows.start : rows.stop]),
+        ),
+        pager,
+        el("div.row", csv_button("the ranking", download_ranking())),
+    )
+
+
+def _candidate(inquiry: Inquiry, name: str, bits: float, best: float) -> Element:
+    node = inquiry.model.node(name)
+    answers = (
+        button(state, findings.toggle_finding(name, state), aria_label=f"Answer {name} with {state}")
+        for state in node.states
+    )
+    return el(
+        "li",
+        el(
+            "div.row",
+            button(name, browsing.select_node(name), "quiet", title=node.title or name),
+            el("b", f"{bits:.3f} bits"),
+        ),
+        el("div.row.wrap", bar(bits / best if best else 0), answers),
+        key=name,
+    )

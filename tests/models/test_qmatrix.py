@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from gadgets.components.grid import pasted
+from models.errors import ModelError
+from models.examples import example
+from models.network import qmatrix
+from models.network.distributions import DiBello
+from models.network.model import Model
+from models.network.roles import items_of, skills_of
+from models.network.tables import Network
+from tests.builders import item, model_of, models, skill
+
+FRACTIONS = example("fractions")
+
+
+def paste(model, text, name=None, column="Item"):
+    shown = [node.name for node in items_of(model)]
+    position = [column.title for column in qmatrix.columns(model)].index(column)
+    return qmatrix.with_block(model, shown, shown.index(name) if name else len(shown), position, pasted(text)).model
+
+
+def block_of(model, items, digits):
+    return [[qmatrix.row_of(node, digits).get(column, "") for column in qmatrix.columns(model)] for node in items]
+
+
+@given(models())
+def test_pasting_the_matrix_onto_itself_changes_nothing(model):
+    items = items_of(model)
+    for row, entries in enumerate(block_of(model, items, 4)):
+        assert qmatrix.with_block(model, [node.name for node in items], row, 0, [entries]).model == model
+
+
+def test_the_example_is_rebuilt_from_its_own_matrix():
+    items = [node for node in items_of(FRACTIONS) if isinstance(node.distribution, DiBello)]
+    header = [column.title for column in qmatrix.columns(FRACTIONS)]
+    bare = FRACTIONS.changed(nodes=skills_of(FRACTIONS))
+    rebuilt = qmatrix.with_block(bare, [], 0, 0, [header, *block_of(FRACTIONS, items, 15)]).model
+    for node in items:
+        order = [rebuilt.node(node.name).parents.index(parent) for parent in node.parents]
+        table = Network(rebuilt).table(node.name).reshape(*[3] * len(order), -1).transpose(*order, len(order))
+        np.testing.assert_allclose(table.reshape(-1, len(node.states)), Network(FRACTIONS).table(node.name))
+        assert rebuilt.node(node.name).states == node.states
+
+
+def test_a_binary_matrix_with_a_header_builds_a_model_from_nothing():
+    model = paste(Model.empty(), "\tAlgebra\tGeometry\tdifficulty\r\nq1\t1\t0\t-0,5\r\n\r\nq2\tx\t1.5\t1; 0\r\n")
+    assert [node.name for node in skills_of(model)] == ["Algebra", "Geometry"]
+    assert model.node("q1").distribution.plain() == item("q1", ["Algebra"], beta=-0.5)["distribution"]
+    assert model.node("q2").distribution.alphas == {"Algebra": 1, "Geometry": 1.5}
+    assert [own.beta for own in model.node("q2").distribution.transitions.values()] == [1, 0]
+    again = paste(model, "item\tbeta\nq2\t2; 1\nq1\t0.25")
+    assert (len(again.nodes), again.node("q1").distribution.beta) == (4, 0.25)
+
+
+def test_one_cell_changes_one_thing():
+    model = model_of(skill("a"), skill("b"), item("x", "a", alphas={"a": 1.23456789}, beta=0.987654321))
+    assert (
+        paste(model, "2", "x", "b").node("x").distribution.plain()
+        == (item("x", "ab", alphas={"a": 1.23456789, "b": 2}, beta=0.987654321)["distribution"])
+    )
+    assert paste(model, "conj", "x", "Rule").node("x").distribution == model.node("x").distribution.changed(
+        rule="Conjunctive"
+    )
+    offset = paste(model, "offset d", "x", "Rule")
+    np.testing.assert_allclose(Network(offset).table("x"), Network(model).table("x"))
+    assert paste(offset, "0", "x", "b").node("x").distribution.betas["b"] == 0
+    assert paste(model, "Yes, Nearly, No", "x", "States").node("x").states == ("Yes", "Nearly", "No")
+    assert paste(model, "", "x", "a").node("x").parents == ()
+
+
+def test_a_new_graded_item_has_no_empty_state():
+    model = paste(model_of(skill("a")), "x\t1\t0.5\t\t\tgraded\t4")
+    assert Network(model).table("x").min() > 0.01
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("y\t1\nz\tlots", 'Item "z": a must be a number, not "lots"'),
+        ("y\t-1", "must be greater than 0"),
+        ("y\t1\t0\t2", "takes its alphas by skill"),
+        ("y\t1\t1; 0; -1\t\t\t\t3", "Beta has 3 values"),
+        ("y\t1\t0\t\toffset", "the rule must be one of"),
+        ("y\t\t\t\tOffsetConjunctive", "needs at least one parent"),
+        ("a\t1", "already a node"),
+        ("y\t1\ny\t1", "already a node"),
+        ("Item\ta\nx\t1\nx\t2", "more than one row"),
+        ("y" + "\t1" * 9, "more than the 7 columns"),
+    ],
+)
+def test_a_bad_block_names_the_item_and_the_cause(text, complaint):
+    with pytest.raises(ModelError, match=complaint):
+        paste(model_of(skill("a"), item("x", "a")), text)
