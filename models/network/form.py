@@ -120,6 +120,8 @@ class Form:
     def laddered(self) -> Self:
         """Spread the transitions' difficulties out, the highest state the hardest."""
         count = len(self.steps)
+        if count == 1:
+            return self
         gap = min(1.0, 4 / count)
         steps = (step.harder(round(gap * ((count - 1) / 2 - at), 2)) for at, step in enumerate(self.steps))
         return replace(self, steps=tuple(steps)).separated(["difficulty"])
