@@ -87,6 +87,7 @@ window.thetalab = window.thetalab || {};
     confirmed = request.sequence;
     tab = reply.tab;
     document.title = reply.title;
+    if (reply.picture) thetalab.savePicture(JSON.parse(reply.picture));
     if (reply.address !== null) thetalab.showAddress(reply.address);
     if (reply.path !== path) [path, regions, pending, pageSince] = [reply.path, {}, new Set(), confirmed];
     Object.keys(reply.regions).forEach((name) => pending.delete(name));

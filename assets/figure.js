@@ -8,31 +8,36 @@ window.thetalab = window.thetalab || {};
   const element = React.createElement;
   // The one graph configuration. Plotly's own toolbar has a button that sends the chart to its cloud.
   const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true, showTips: false };
-  // A screen has 96 pixels an inch, so this gives 300 dpi at the size shown.
+  // A screen has 96 pixels an inch, so this gives 300 dpi.
   thetalab.PRINT_SCALE = 3.125;
-  const ignore = () => {};
+  // Seven inches, the width of a journal's page.
+  const LEAST_PRINT_WIDTH = 672;
 
-  // Takes the figure as JSON, so that an unchanged one is not drawn again.
-  const Plot = React.memo(({ json, className }) =>
+  thetalab.savePicture = ({ figure, options }) => {
+    const { scene } = figure.layout;
+    // A surface is saved as the user has turned it.
+    if (scene) scene.camera = document.querySelector(".view .js-plotly-plot").layout.scene.camera;
+    Plotly.downloadImage(figure, options);
+  };
+
+  // Takes JSON, so that an unchanged figure is not drawn again.
+  const Plot = React.memo(({ json, pick, className }) =>
     element(dash_core_components.Graph, {
       figure: JSON.parse(json),
       config: CONFIG,
       responsive: true,
-      setProps: ignore,
+      setProps: ({ clickData }) => pick && clickData && thetalab.act(JSON.parse(pick), [clickData.points[0].curveNumber]),
       className,
     }),
   );
 
-  thetalab.Figure = ({ figure, backdrop, print, name, label, size, children }) => {
+  thetalab.Figure = ({ figure, backdrop, label, size, least, picture, pick, children }) => {
     const holder = React.useRef(null);
     function save(format) {
-      const { clientWidth: width, clientHeight: height } = holder.current;
-      const whole = {
-        data: [...(backdrop?.data ?? []), ...figure.data],
-        layout: { ...(backdrop ?? figure).layout, ...print },
-      };
+      const { clientWidth, clientHeight } = holder.current;
+      const grown = Math.max(1, LEAST_PRINT_WIDTH / clientWidth);
       const scale = format === "png" ? thetalab.PRINT_SCALE : 1;
-      Plotly.downloadImage(structuredClone(whole), { format, filename: name, width, height, scale });
+      thetalab.act(picture, [{ format, width: Math.round(clientWidth * grown), height: Math.round(clientHeight * grown), scale }]);
     }
     const button = (format) =>
       element(
@@ -40,16 +45,17 @@ window.thetalab = window.thetalab || {};
         { className: "quiet", "aria-label": `Download ${label} as ${format}`, onClick: () => save(format.toLowerCase()) },
         format,
       );
+    const plot = element(
+      "div",
+      { className: "plot", ref: holder, role: "img", "aria-label": label, style: size },
+      element(Plot, { json: JSON.stringify(figure), pick: JSON.stringify(pick), className: "front" }),
+      backdrop && element(Plot, { json: JSON.stringify(backdrop), className: "backdrop" }),
+    );
     return element(
       "figure",
       { className: "figure" },
       element("figcaption", null, children, button("SVG"), button("PNG")),
-      element(
-        "div",
-        { className: "plot", ref: holder, role: "img", "aria-label": label, style: size },
-        element(Plot, { json: JSON.stringify(figure), className: "front" }),
-        backdrop && element(Plot, { json: JSON.stringify(backdrop), className: "backdrop" }),
-      ),
+      least ? element("div", { className: "stage", style: { flexBasis: least, height: least } }, plot) : plot,
     );
   };
 })(window.thetalab);

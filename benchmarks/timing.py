@@ -29,7 +29,7 @@ def floor_server() -> AbstractContextManager[str]:
     return serving([sys.executable, "-m", "benchmarks.floor"])
 
 
-def key_press(page: Page, slider: Locator, charts: str = ".front .js-plotly-plot") -> Trial:
+def key_press(page: Page, slider: Locator, charts: str = ".view .front .js-plotly-plot") -> Trial:
     """Milliseconds from an arrow key to the redrawn chart.
 
     The pause before a press varies, so that some presses meet the work that the last one left behind.

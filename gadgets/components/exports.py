@@ -4,9 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from pydantic import BaseModel
 
 from gadgets.components.controls import button
-from gadgets.figures.style import PRINT_LAYOUT, Figure, shades
+from gadgets.figures.style import Figure, shades
 from gadgets.screen.page import Bound
 from gadgets.screen.screen import Screen, file_stem
 from gadgets.screen.tree import Child, Element, el
@@ -20,19 +23,38 @@ _FORMULA = re.compile(r"\s*(?!-\d+(\.\d+)?(e[+-]\d+)?\Z)[=+\-@]")
 Rows = Iterable[Sequence[str | float | None]]
 
 
-def figure(label: str, name: str, drawn: Figure, numbers: Bound, *caption: Child) -> Element:
-    """`name` is for the downloaded files, and `numbers` the action that downloads the CSV."""
+class PictureOptions(BaseModel):
+    format: Literal["svg", "png"]
+    width: float
+    height: float
+    scale: float
+
+
+def figure(
+    label: str, drawn: Figure, picture: Bound, numbers: Bound, *caption: Child, pick: Bound | None = None
+) -> Element:
+    """`picture` is given a format and a size, to pass to `download_picture`; `pick`, a clicked trace's number."""
     return el(
         "Figure",
         el("div.caption", *caption),
         csv_button(label, numbers),
         **drawn.layers(),
-        print=PRINT_LAYOUT | drawn.print_layout,
-        size={"minHeight": drawn.least_height, "maxHeight": drawn.greatest_height},
+        size=drawn.size(),
+        least=None if drawn.aspect is None else drawn.least_height,
         label=label,
-        name=file_stem(name),
+        picture=picture,
+        pick=pick,
         key=label,
     )
+
+
+def download_picture(screen: Screen, name: str, drawn: Figure, options: PictureOptions) -> None:
+    """The browser makes the file, from a figure that may be finer than the one on the page."""
+    printed, fields = drawn.for_print(), options.model_dump() | {"filename": file_stem(name)}
+    if drawn.aspect:
+        margin = printed["layout"]["margin"]
+        fields["height"] = (options.width - margin["l"] - margin["r"]) / drawn.aspect + margin["t"] + margin["b"]
+    screen.picture = {"figure": printed, "options": fields}
 
 
 def csv_button(label: str, on: Bound) -> Element:
@@ -40,9 +62,12 @@ def csv_button(label: str, on: Bound) -> Element:
 
 
 def legend(states: Sequence[str]) -> Element:
-    """In HTML, because Plotly's own legend is laid out anew at every redraw."""
-    keys = zip(states, shades(len(states)), strict=True)
-    return el("ul.legend", (el("li", el("i", style={"background": shade}), state) for state, shade in keys))
+    return keyed(zip(states, shades(len(states)), strict=True))
+
+
+def keyed(colours: Iterable[tuple[str, str]]) -> Element:
+    """A legend in HTML, because Plotly's own is laid out anew at every redraw."""
+    return el("ul.legend", (el("li", el("i", style={"background": colour}), name) for name, colour in colours))
 
 
 def table_rows(parents: Sequence[Node], columns: Sequence[str], numbers: Array) -> Rows:

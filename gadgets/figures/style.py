@@ -18,7 +18,7 @@ _BLUES = np.array([[0x17, 0x49, 0x99], [0x62, 0x9F, 0xE2], [0xCB, 0xDF, 0xF6]])
 
 Trace = dict[str, Any]
 
-PRINT_LAYOUT = {"paper_bgcolor": "white", "plot_bgcolor": "white"}
+_ON_PAPER = {"paper_bgcolor": "white", "plot_bgcolor": "white"}
 PRINT_LEGEND = {
     "showlegend": True,
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
@@ -33,8 +33,29 @@ class Figure:
     """Traces that seldom change. If given, even as [], they and the axes are not redrawn with `data`."""
     least_height: int = 260
     greatest_height: int | None = None
+    aspect: float | None = None
+    """The width of the area inside the margins over its height, if that must not vary."""
     print_layout: dict[str, Any] = field(default_factory=dict)
     """What an exported picture needs because it lacks the page around it."""
+
+    def for_print(self) -> dict[str, Any]:
+        # Here there is only one layer, so the margins may grow to hold a legend, unless the shape is fixed.
+        margin = self.layout["margin"] | {"autoexpand": self.aspect is None}
+        layout = self.layout | {"margin": margin} | _ON_PAPER | self.print_layout
+        return {"data": [*(self.backdrop or []), *self.data], "layout": layout}
+
+    def size(self) -> dict[str, Any]:
+        """As CSS. A fixed shape takes the largest size that fits its container."""
+        if self.aspect is None:
+            return {"minHeight": self.least_height, "maxHeight": self.greatest_height}
+        margin = self.layout["margin"]
+        across, down = margin["l"] + margin["r"], margin["t"] + margin["b"]
+        inner = f"min((100cqw - {across}px) / {self.aspect}, 100cqh - {down}px)"
+        return {
+            "flex": "none",
+            "width": f"calc({inner} * {self.aspect} + {across}px)",
+            "height": f"calc({inner} + {down}px)",
+        }
 
     def layers(self) -> dict[str, Any]:
         if self.backdrop is None:
@@ -45,9 +66,12 @@ class Figure:
             for name, fields in self.layout.items()
             if name[1:].startswith("axis")
         }
+        # Plotly leaves out an axis that has no trace on it.
+        used = dict.fromkeys((trace.get("xaxis", "x"), trace.get("yaxis", "y")) for trace in self.data)
+        stand_ins = [{"type": "scatter", "x": [None], "y": [None], "xaxis": x, "yaxis": y} for x, y in used]
         return {
-            "figure": {"data": self.data, "layout": self.layout | bare_axes},
-            "backdrop": {"data": self.backdrop, "layout": self.layout},
+            "figure": {"data": self.data, "layout": self.layout | bare_axes | {"annotations": []}},
+            "backdrop": {"data": self.backdrop + stand_ins, "layout": self.layout},
         }
 
 
@@ -61,6 +85,18 @@ def shades(count: int) -> list[str]:
 
 def ink_on(shade: str) -> str:
     return "#ffffff" if int(shade[3:5], 16) < 0x7C else "#0a1526"
+
+
+def round_above(largest: float) -> float:
+    """A round top for a scale, so that the scale stays put under small changes.
+
+    >>> round_above(0.17), round_above(3.2)
+    (0.2, 4.0)
+    """
+    power = 10.0 ** np.floor(np.log10(max(largest, 1e-3)))
+    return float(
+        next((step * power for step in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8) if step * power >= largest), 10 * power)
+    )
 
 
 def clipped(text: str, longest: int) -> str:
@@ -83,12 +119,13 @@ def axis(title: str | None = None, **fields: Any) -> dict[str, Any]:
     return usual | ({"title": {"text": title, "font": {"size": 12}}} if title else {}) | fields
 
 
-def layout(left: int = 52, right: int = 12, top: int = 8, bottom: int = 44, **fields: Any) -> dict[str, Any]:
+def layout(left: int = 52, right: int = 12, top: int = 8, bottom: int = 44, /, **fields: Any) -> dict[str, Any]:
     return {
         "font": FONT,
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
-        "margin": {"l": left, "r": right, "t": top, "b": bottom},
+        # Fixed, so that a figure and its backdrop line up.
+        "margin": {"l": left, "r": right, "t": top, "b": bottom, "autoexpand": False},
         "showlegend": False,
         "dragmode": False,
         "hovermode": "closest",

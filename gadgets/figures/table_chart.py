@@ -88,7 +88,7 @@ def table_chart(
     return Figure(
         data,
         layout(
-            left=margin,
+            margin,
             barmode="overlay",
             xaxis=axis(
                 f"Probability of each state of {plain(node.name)}",

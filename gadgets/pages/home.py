@@ -6,7 +6,7 @@ from gadgets.components.controls import field, labelled
 from gadgets.components.grid import grid, paged
 from gadgets.components.messages import counted, hint
 from gadgets.pages.shell import example_buttons
-from gadgets.pages.tuning.descriptions import editor_address, gadget_for, kind_of
+from gadgets.pages.tuning.descriptions import editor_for, kind_of
 from gadgets.screen.page import Page, action
 from gadgets.screen.screen import Screen, address
 from gadgets.screen.tree import Element, el
@@ -56,7 +56,7 @@ def _open_model(screen: Screen) -> Element:
                 el(
                     "Link",
                     node.name,
-                    to=editor_address(node) if gadget_for(node) else address("network", node=node.name),
+                    to=address(editor_for(node)[1], node=node.name),
                 ),
                 scope="row",
             ),

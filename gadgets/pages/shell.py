@@ -6,15 +6,15 @@ from urllib.parse import parse_qsl
 
 from gadgets.components.controls import button, icon_button
 from gadgets.components.messages import caution, counted, notice, problem
-from gadgets.pages.tuning.descriptions import editor_address
+from gadgets.pages.tuning.descriptions import editor_for
 from gadgets.pages.tuning.drafts import commit_draft, open_drafts
 from gadgets.screen.page import BANNER, Page, Regions, action
-from gadgets.screen.screen import Screen
+from gadgets.screen.screen import Screen, address
 from gadgets.screen.tree import Child, Element, el
 from models import examples, limits
 from models.errors import ModelError, quoted
 from models.formats import json_model
-from models.network.model import Model
+from models.network.model import Model, Node
 
 
 def view(screen: Screen, page: Page, pages: Sequence[Page]) -> Regions:
@@ -59,7 +59,7 @@ def _toolbar(screen: Screen, page: Page) -> Element:
                 el(
                     "Link.badge",
                     counted(len(drafts), "draft"),
-                    to=editor_address(drafts[0].node, drafts[0].base.name),
+                    to=address(_draft_path(drafts[0].node), node=drafts[0].base.name),
                     title=f"Not yet confirmed with OK: {quoted(draft.base.name for draft in drafts)}",
                 )
             ]
@@ -81,6 +81,12 @@ def _toolbar(screen: Screen, page: Page) -> Element:
     )
 
 
+def _draft_path(node: Node) -> str:
+    """The network page has no drafts, but any gadget can confirm or cancel one."""
+    path = editor_for(node)[1]
+    return "compensatory" if path == "network" else path
+
+
 def example_buttons(**properties: str) -> Child:
     models = {name: examples.example(name) for name in examples.NAMES}
     choices = [(open_example(name), model.name, model.description) for name, model in models.items()]
@@ -97,8 +103,8 @@ def _save_question(screen: Screen) -> Child:
 
 
 @action(harmless=True)
-def visit(screen: Screen, address: str) -> None:
-    path, _, query = address.partition("?")
+def visit(screen: Screen, where: str) -> None:
+    path, _, query = where.partition("?")
     tab = screen.tab
     tab.path, tab.query, tab.problems, tab.notice = path.strip("/"), dict(parse_qsl(query)), {}, []
 

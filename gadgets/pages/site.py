@@ -2,6 +2,7 @@
 
 from gadgets.components import grid, messages
 from gadgets.pages import home, shell
+from gadgets.pages.mirt import page as mirt_page
 from gadgets.pages.network import page as network_page
 from gadgets.pages.tuning import actions as tuning_actions
 from gadgets.pages.tuning import downloads as tuning_downloads
@@ -10,9 +11,11 @@ from gadgets.pages.tuning.page import gadget_page
 from gadgets.screen.page import Page, actions_in
 from gadgets.screen.tree import el
 
-_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS)]
+_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS), mirt_page.PAGE]
 PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
-ACTIONS = actions_in(shell, home, grid, messages, tuning_actions, tuning_downloads, *network_page.MODULES)
+ACTIONS = actions_in(
+    shell, home, grid, messages, tuning_actions, tuning_downloads, *network_page.MODULES, *mirt_page.MODULES
+)
 
 _NOT_FOUND = Page(
     "not-found",

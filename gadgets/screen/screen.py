@@ -34,6 +34,7 @@ class Screen:
         self.workspace, self.tab = workspace, tab
         self.has_moved = False
         self.file: dict[str, str] | None = None
+        self.picture: dict[str, Any] | None = None
         self._memories: dict[tuple[str, type[BaseModel]], Any] = {}
 
     @property

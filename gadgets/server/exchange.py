@@ -55,6 +55,7 @@ def respond(workspace: Workspace, request: Request) -> tuple[dict[str, Any], dic
     reply = {
         "regions": drawn,
         "pending": sorted(regions.keys() - now),
+        "picture": screen.picture and _json(screen.picture).decode(),
         "tab": screen.packed_tab(),
         "path": page.path,
         "title": f"{'' if workspace.is_saved else '• '}{page.title} · thetalab",
@@ -87,6 +88,11 @@ def _run(screen: Screen, step: Action, arguments: list[Any], *, is_stale: bool) 
         tab.problems[BANNER] = _FAULT
 
 
+def _json(value: object) -> bytes:
+    # orjson takes only arrays that lie in one piece of memory.
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY, default=lambda array: array.tolist())
+
+
 def _drawn(draw: Callable[[], Child], held: str | None) -> dict[str, str]:
     try:
         content = draw()
@@ -95,6 +101,6 @@ def _drawn(draw: Callable[[], Child], held: str | None) -> dict[str, str]:
     except Exception:
         _log.exception("A region could not be drawn")
         content = alert(_FAULT)
-    tree = orjson.dumps(el("Fragment", content), option=orjson.OPT_SERIALIZE_NUMPY, default=lambda a: a.tolist())
+    tree = _json(el("Fragment", content))
     digest = hashlib.blake2b(tree, digest_size=8).hexdigest()
     return {"digest": digest} if digest == held else {"digest": digest, "tree": tree.decode()}

@@ -23,6 +23,7 @@ _EXPECTED = {
     "model_type": "must be an object in {{ }}",
     "greater_than": "must be greater than {gt:g}",
     "greater_than_equal": "must be {ge:g} or more",
+    "less_than": "must be less than {lt:g}",
     "literal_error": "must be {expected}",
 }
 _WRONG = {

@@ -1,15 +1,16 @@
 """The kinds of distribution that a node can have, and what each needs of its node."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal, get_args
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from models.errors import quoted, suggestion
+from models.irt.items import Item, ItemForm
 from models.network.complaints import BRANCH
 from models.network.links import LINKS
-from models.network.record import Name, NonNegative, Number, Positive, Record, Text
+from models.network.record import MANY, ONE, ONE_OR_MANY, Name, NonNegative, Number, Positive, Record, Text
 from models.network.rules import RULES
 
 # Admits thirds and sevenths typed to three places. Such rows are rescaled when the table is built.
@@ -119,9 +120,8 @@ class DiBello(Transition, _Linked):
             value = getattr(part, field)
             if value is not None and field not in taken:
                 yield f"{path}{field} is not used by {rules[0]}, which takes {' and '.join(sorted(taken))}."
-            for name in value if isinstance(value, dict) else ():
-                if name not in parents:
-                    yield f'{path}{field} names "{name}", which is not a parent.{suggestion(name, parents)}'
+            if isinstance(value, dict):
+                yield from _stray_parents(path + field, value, parents)
 
     def _missing_fields(self, state: str | None, rule_name: str, parents: Sequence[str]) -> Iterator[str]:
         rule = RULES[rule_name]
@@ -136,7 +136,67 @@ def _for(state: str | None) -> str:
     return "" if state is None else f' for the transition to "{state}"'
 
 
-_KINDS: dict[type[Record], str] = {Table: "table", DiBello: "link"}
+class ItemResponse(Record):
+    """A right-or-wrong item under an item response model, with the parents' state values for θ."""
+
+    irt: ItemForm
+    a: dict[Name, Number]
+    d: Annotated[Annotated[Number, ONE] | Annotated[dict[Name, Number], MANY], ONE_OR_MANY]
+    """Subtracted, so larger is harder. By parent under the noncompensatory form."""
+    interaction: Number = 0
+    c: Annotated[NonNegative, Field(lt=1)] = 0
+
+    @classmethod
+    def of(cls, item: Item, parents: Sequence[str]) -> Self:
+        by_parent = item.form == "noncompensatory"
+        return cls.checked(
+            {
+                "irt": item.form,
+                "a": dict(zip(parents, item.slopes, strict=True)),
+                "d": dict(zip(parents, item.difficulties, strict=True)) if by_parent else item.difficulties[0],
+                "interaction": item.interaction,
+                "c": item.guessing,
+            }
+        )
+
+    def item(self, parents: Sequence[str]) -> Item:
+        difficulties = tuple(self.d[name] for name in parents) if isinstance(self.d, dict) else (self.d,)
+        return Item(self.irt, tuple(self.a[name] for name in parents), difficulties, self.interaction, self.c)
+
+    def with_parents(self, parents: Sequence[str]) -> Self:
+        """A new parent gets a = 1 and d = 0. A form that cannot have so many parents becomes compensatory."""
+        slopes = {name: self.a.get(name, 1) for name in parents}
+        if isinstance(self.d, dict) and parents:
+            return self.changed(a=slopes, d={name: self.d.get(name, 0) for name in parents})
+        if self.irt == "partial" and len(parents) == 2:
+            return self.changed(a=slopes)
+        return self.changed(irt="compensatory", a=slopes, d=0 if isinstance(self.d, dict) else self.d, interaction=0)
+
+    def faults(self, states: Sequence[str], parents: Sequence[str]) -> Iterator[str]:
+        if len(states) != 2:
+            yield f"irt needs two states, the right answer first, and the node has {len(states)}."
+        if self.irt == "partial" and len(parents) != 2:
+            yield f'irt is "partial", which needs two parents, and the node has {len(parents)}.'
+        if self.irt == "noncompensatory" and not parents:
+            yield 'irt is "noncompensatory", which needs a parent.'
+        if self.interaction and self.irt != "partial":
+            yield f'interaction has no meaning under the {self.irt} form, only under "partial".'
+        if isinstance(self.d, dict) != (self.irt == "noncompensatory"):
+            wanted = "one number" if isinstance(self.d, dict) else "a number for each parent, by name"
+            yield f"d must be {wanted} under the {self.irt} form."
+        for field, numbers in (("a", self.a), ("d", self.d)):
+            if isinstance(numbers, dict):
+                yield from _stray_parents(field, numbers, parents)
+                yield from (f'{field} has no number for "{name}".' for name in parents if name not in numbers)
+
+
+def _stray_parents(path: str, names: Iterable[str], parents: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        if name not in parents:
+            yield f'{path} names "{name}", which is not a parent.{suggestion(name, parents)}'
+
+
+_KINDS: dict[type[Record], str] = {Table: "table", DiBello: "link", ItemResponse: "irt"}
 
 
 def _kind(distribution: Any) -> str | None:
@@ -147,7 +207,9 @@ def _kind(distribution: Any) -> str | None:
 
 
 Distribution = Annotated[
-    Annotated[Table, Tag(BRANCH + "table")] | Annotated[DiBello, Tag(BRANCH + "link")],
+    Annotated[Table, Tag(BRANCH + "table")]
+    | Annotated[DiBello, Tag(BRANCH + "link")]
+    | Annotated[ItemResponse, Tag(BRANCH + "irt")],
     Discriminator(
         _kind,
         custom_error_type="unknown_kind",

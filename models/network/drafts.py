@@ -10,7 +10,7 @@ import numpy as np
 from models.arrays import Array
 from models.errors import ModelError, quoted
 from models.network.dibello import state_values
-from models.network.distributions import DiBello, Table
+from models.network.distributions import DiBello, ItemResponse, Table
 from models.network.form import Form
 from models.network.model import Model, Node
 from models.network.record import Record
@@ -62,6 +62,12 @@ class Draft(Record):
                 notes.append("An offset rule needs a parent, so the rule is now Compensatory.")
             elif parents and any(step.by_parent.keys() <= set(removed) for step in form.steps if step.by_parent):
                 notes.append("A transition that was left without a parent now uses the remaining ones.")
+        elif isinstance(node.distribution, ItemResponse):
+            fields["distribution"] = node.distribution.with_parents(parents)
+            notes += [f"{quoted(added)} starts with a slope of 1."] if added else []
+            notes += [f"The parameters for {quoted(removed)} were dropped."] if removed else []
+            if fields["distribution"].irt != node.distribution.irt:
+                notes.append(f"The {node.distribution.irt} form does not fit these parents, so it is now compensatory.")
         else:
             notes += [f"The rows were repeated for each state of {quoted(added)}."] if added else []
             notes += [f"The rows were averaged over the states of {quoted(removed)}."] if removed else []
@@ -132,6 +138,10 @@ class Draft(Record):
             fields["distribution"] = {"table": _columns_moved(np.array(node.distribution.table), origins).tolist()}
             notes += [f"{quoted(added)} took half of its neighbour's probability."] if added else []
             notes += [f"The probability of {quoted(removed)} went to its neighbour."] if removed else []
+        elif isinstance(node.distribution, ItemResponse):
+            if len(states) != 2:
+                raise ModelError("An item response node has two states. Convert it in a gadget to give it more.")
+            notes += ["The first state is the one that counts as right."] if list(origins) == [1, 0] else []
         else:
             fields["distribution"] = Form.of(node).with_states(origins).distribution(states)
             if node.dibello.scale is None and added:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from models import limits
 from models.arrays import Array
 from models.errors import ModelError, quoted
-from models.network.distributions import DiBello, Table
+from models.irt.items import Item
+from models.network.distributions import DiBello, ItemResponse, Table
 from models.network.drafts import Draft, stand_ins, with_rows_changed
 from models.network.families import REGRESSION, Family
 from models.network.form import Form
@@ -45,6 +46,11 @@ def new_node(name: str, parents: Sequence[str], states: Sequence[str], family: F
 
 def new_skill(name: str) -> Node:
     return new_node(name, (), ("High", "Mid", "Low"), REGRESSION)
+
+
+def item_response_node(name: str, parents: Sequence[str], item: Item) -> Node:
+    distribution = ItemResponse.of(item, parents)
+    return Node.checked({"name": name, "states": default_states(2), "parents": parents, "distribution": distribution})
 
 
 def add_node(model: Model, node: Node) -> Model:
@@ -130,7 +136,10 @@ def following(model: Model, child: Node, draft: Draft) -> Node:
     fields = with_rows_changed(child, model.parents_of(child), lambda rows: rows.take(sources, axis=axis))
     if isinstance(child.distribution, DiBello):
         fields["distribution"] = Form.of(child).with_parent_renamed(old_name, new_name).distribution(child.states)
-    return child.changed(parents=[new_name if name == old_name else name for name in child.parents], **fields)
+    parents = [new_name if name == old_name else name for name in child.parents]
+    if isinstance(child.distribution, ItemResponse):
+        fields["distribution"] = ItemResponse.of(child.distribution.item(child.parents), parents)
+    return child.changed(parents=parents, **fields)
 
 
 def _check_free(model: Model, name: str) -> None:

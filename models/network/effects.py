@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from models.arrays import Array
-from models.network.inference import joint_prior
+from models.network.inference import joint_posterior
 from models.network.model import Node
 from models.network.summaries import mutual_information
 from models.network.tables import Network
@@ -26,7 +26,7 @@ class Effects:
 
 def effects(network: Network, node: Node, table: Array) -> Effects:
     """`node` and its `table` may be a draft: only its parents need be in the network."""
-    prior = joint_prior(network, node.parents)
+    prior = joint_posterior(network, {}, node.parents)
     joint = prior[..., None] * table.reshape(*prior.shape, -1)
     outcomes = joint.reshape(-1, len(node.states)).sum(axis=0)
     found = []

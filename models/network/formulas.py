@@ -1,11 +1,10 @@
 """A DiBello node's formulas, written out with its current numbers."""
 
-from decimal import Decimal
-
 from models.network.form import Form, Step
 from models.network.links import LINKS
 from models.network.model import Node
 from models.network.rules import RULES
+from models.notation import minus, shown
 
 
 def formula_lines(node: Node) -> list[str]:
@@ -16,27 +15,6 @@ def formula_lines(node: Node) -> list[str]:
         for state, step in zip(states, form.steps, strict=True)
     ]
     return [*lines, LINKS[form.link].notation.format(scale=shown(form.scale or 0))]
-
-
-def shown(value: float) -> str:
-    return f"{value:.4g}".replace("-", "−")
-
-
-def from_log(log_value: float) -> str:
-    """A number that may be too small for a float.
-
-    >>> from_log(-1), from_log(-2000)
-    ('0.3679', '2.577e−869')
-    """
-    return f"{Decimal(log_value).exp():.4g}".replace("-", "−")
-
-
-def minus(value: float) -> str:
-    """
-    >>> minus(1.5), minus(-2)
-    (' − 1.5', ' + 2')
-    """
-    return f" {'+' if value < 0 else '−'} {shown(abs(value))}"
 
 
 def _effective_theta(step: Step) -> str:

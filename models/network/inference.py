@@ -54,9 +54,9 @@ def posteriors(network: Network, evidence: Evidence, names: Iterable[str] | None
     return Posteriors(found, log_evidence)
 
 
-def joint_prior(network: Network, names: Sequence[str]) -> Array:
-    """The joint distribution of some nodes before any finding, with an axis for each in the order given."""
-    query = _Query(network, {})
+def joint_posterior(network: Network, evidence: Evidence, names: Sequence[str]) -> Array:
+    """The joint distribution of some nodes that are not observed, with an axis for each in the order given."""
+    query = _Query(network, evidence)
     scope = query.hidden(names)
     joints, _ = query.answer({scope})
     return np.exp(joints[scope]).transpose([scope.index(name) for name in names])

@@ -7,20 +7,17 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Field, model_validator
 
 from models import limits
 from models.errors import ModelError, suggestion
-from models.network.complaints import BRANCH
 from models.network.distributions import DiBello, Distribution, Table
-from models.network.record import Name, NonNegative, Number, Record, Text, repeated
+from models.network.record import MANY, ONE, ONE_OR_MANY, Name, NonNegative, Number, Record, Text, repeated
 
 FORMAT_VERSION = 1
 
-_one_or_many = Discriminator(lambda value: BRANCH + ("many" if isinstance(value, list | tuple | dict) else "one"))
-_ONE, _MANY = Tag(BRANCH + "one"), Tag(BRANCH + "many")
-Weight = Annotated[Annotated[NonNegative, _ONE] | Annotated[tuple[NonNegative, ...], _MANY], _one_or_many]
-Constant = Annotated[Annotated[Number, _ONE] | Annotated[dict[Name, Number], _MANY], _one_or_many]
+Weight = Annotated[Annotated[NonNegative, ONE] | Annotated[tuple[NonNegative, ...], MANY], ONE_OR_MANY]
+Constant = Annotated[Annotated[Number, ONE] | Annotated[dict[Name, Number], MANY], ONE_OR_MANY]
 
 
 class Node(Record):

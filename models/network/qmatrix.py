@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from models import typed
 from models.errors import ModelError, ThetalabError, quoted, suggestion
-from models.network.distributions import DiBello
+from models.network.distributions import DiBello, ItemResponse
 from models.network.drafts import Draft
 from models.network.edits import Edited, default_states, new_node, new_skill, unused_name
 from models.network.families import COMPENSATORY
@@ -24,6 +24,7 @@ from models.network.rules import RULES
 _MOST_FAULTS = 5
 _USED = ("x", "✓", "yes", "true")
 _UNUSED = ("", "-", "–", "no", "false", "na")
+_FLAGS = (*_USED, *_UNUSED)
 _ITEM_LINKS = [name for name, link in LINKS.items() if not link.has_scale]
 
 
@@ -48,8 +49,11 @@ def columns(model: Model) -> list[Column]:
 def row_of(node: Node, digits: int = 4) -> dict[Column, str]:
     """The cells that are not blank."""
     cells = {NAME: node.name, STATES: "; ".join(node.states)}
+    if isinstance(node.distribution, ItemResponse):
+        slopes = {Column(name, True): f"{slope:.{digits}g}" for name, slope in node.distribution.a.items()}
+        return cells | slopes | {RULE: f"Item response: {node.distribution.irt}"}
     if not isinstance(node.distribution, DiBello):
-        return cells | {Column(name, True): "✓" for name in node.parents}
+        return cells | {RULE: "Plain table"} | {Column(name, True): "✓" for name in node.parents}
     form = Form.of(node)
 
     def joined(values: Sequence[object], role: Role) -> str:
@@ -93,7 +97,7 @@ def with_block(model: Model, shown: Sequence[str], row: int, column: int, block:
 def _has_header(block: Sequence[Sequence[str]]) -> bool:
     """A header has no numbers or ticks in it, and a row of data nearly always has."""
     titles = [title for title in block[0][1:] if title]
-    data = (*_USED, *_UNUSED, *map(str.casefold, (*RULES, *LINKS)))
+    data = (*_FLAGS, *map(str.casefold, (*RULES, *LINKS)))
     return (
         len(block) > 1 and bool(titles) and not any(_is_number(title) or title.casefold() in data for title in titles)
     )
@@ -190,16 +194,13 @@ def _edited(model: Model, node: Node, cells: Cells) -> tuple[Node, list[str]]:
     skills = {column.title: text for column, text in cells.items() if column.is_skill}
     if isinstance(node.distribution, DiBello):
         form = Form.of(draft.node)
-    elif cells.keys() & {RULE, LINK, BETA, ALPHA}:
+    elif RULE in cells:
         form = COMPENSATORY.new_form(node.parents, len(draft.node.states))
-        notes.append("its plain table was replaced by a rule and a link.")
+        notes.append("it now has a rule and a link, with starting values, in place of what it had.")
+    elif cells.keys() & {LINK, BETA, ALPHA}:
+        raise ModelError("it has no rule. Type one in the Rule column first, to replace what it has.")
     else:
-        for skill, text in skills.items():
-            if text.casefold() not in (*_USED, *_UNUSED, "0", "1"):
-                raise ModelError(f'a plain table has no number for "{skill}". Type x, or give the item a rule.')
-        draft = draft.with_parents(
-            model, _parents(node, {name: text.casefold() in (*_USED, "1") for name, text in skills.items()})
-        )
+        draft = _with_skills(model, draft, skills)
         return draft.node.changed(name=cells.get(NAME, node.name)), [*notes, *draft.notes]
 
     form = _edited_form(form, cells, len(draft.node.states))
@@ -214,6 +215,19 @@ def _edited(model: Model, node: Node, cells: Cells) -> tuple[Node, list[str]]:
     parents = _parents(node, {name: any(name in step.by_parent for step in form.steps) for name in skills})
     node = draft.with_parents(model, parents).node
     return node.changed(name=cells.get(NAME, node.name), distribution=form.distribution(node.states)), notes
+
+
+def _with_skills(model: Model, draft: Draft, skills: Mapping[str, str]) -> Draft:
+    """For an item without a rule. A number is an item response node's slope; a plain table has only 0 and 1."""
+    numbers = {name: typed.number(text, name) for name, text in skills.items() if text.casefold() not in _FLAGS}
+    used = {name: bool(numbers.get(name, text.casefold() in _USED)) for name, text in skills.items()}
+    draft = draft.with_parents(model, _parents(draft.node, used))
+    distribution, slopes = draft.node.distribution, {name: value for name, value in numbers.items() if value}
+    if isinstance(distribution, ItemResponse):
+        return draft.changed(node=draft.node.changed(distribution=distribution.changed(a=distribution.a | slopes)))
+    if set(slopes.values()) - {1}:
+        raise ModelError("a plain table has no number for a skill. Type x, or give the item a rule.")
+    return draft
 
 
 def _parents(node: Node, used: Mapping[str, bool]) -> list[str]:
@@ -243,7 +257,7 @@ def _edited_step(step: Step, entries: Mapping[Column, tuple[str, bool]]) -> Step
     offset = RULES[rule].offset
     used, numbers = dict.fromkeys(step.by_parent, True), {}
     for column, (text, _) in entries.items():
-        if column.is_skill and text.casefold() in (*_USED, *_UNUSED):
+        if column.is_skill and text.casefold() in _FLAGS:
             used[column.title] = text.casefold() in _USED
         elif column.is_skill:
             numbers[column.title] = typed.number(text, column.title)

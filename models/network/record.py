@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
 from models.errors import ModelError, quoted
-from models.network.complaints import explain
+from models.network.complaints import BRANCH, explain
 
 Name = Annotated[str, Field(strict=True, min_length=1)]
 Text = Annotated[str, Field(strict=True, min_length=0)]
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 NonNegative = Annotated[float, Field(strict=True, ge=0)]
+
+# For a field that takes one number or several: a fault is then reported for the branch that was meant.
+ONE_OR_MANY = Discriminator(lambda value: BRANCH + ("many" if isinstance(value, list | tuple | dict) else "one"))
+ONE, MANY = Tag(BRANCH + "one"), Tag(BRANCH + "many")
 
 
 class Record(BaseModel):

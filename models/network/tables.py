@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 
 from models.arrays import Array
 from models.errors import ModelError
-from models.network.dibello import Design
-from models.network.distributions import ROW_SUM_TOLERANCE, Table
+from models.network.dibello import Design, theta_rows
+from models.network.distributions import ROW_SUM_TOLERANCE, ItemResponse, Table
 from models.network.model import Model, Node
 
 
 def build_table(node: Node, parents: Sequence[Node]) -> Array:
     if isinstance(node.distribution, Table):
         return rescaled(np.array(node.distribution.table))
+    if isinstance(node.distribution, ItemResponse):
+        return node.distribution.item(node.parents).outcomes(theta_rows(parents))
     return Design(node, parents).table()
 
 

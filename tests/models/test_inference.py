@@ -13,7 +13,7 @@ from models.examples import example
 from models.formats import json_model
 from models.network.effects import effects
 from models.network.evidence import typed_state
-from models.network.inference import joint_prior, posteriors
+from models.network.inference import joint_posterior, posteriors
 from models.network.tables import Network
 from tests.builders import item, model_of, models, skill, table_node
 
@@ -72,7 +72,7 @@ def test_posteriors_agree_with_enumeration(case):
 def test_joint_priors_agree_with_enumeration(model, data):
     axes = data.draw(st.lists(st.integers(0, len(model.nodes) - 1), unique=True, max_size=3))
     joint = enumerated(Network(model), {})
-    found = joint_prior(Network(model), [model.nodes[axis].name for axis in axes])
+    found = joint_posterior(Network(model), {}, [model.nodes[axis].name for axis in axes])
     np.testing.assert_allclose(found, np.einsum(joint, range(joint.ndim), axes), atol=1e-12)
 
 

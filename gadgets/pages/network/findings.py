@@ -9,8 +9,8 @@ from gadgets.screen.tree import Child, el
 from models import typed
 from models.errors import quoted
 from models.network.evidence import Finding, check_finding, state_holding
-from models.network.formulas import from_log
 from models.network.model import Node
+from models.notation import from_log
 
 
 @action()

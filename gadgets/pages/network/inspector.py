@@ -7,7 +7,8 @@ from gadgets.components.messages import hint, problem
 from gadgets.figures.style import shades
 from gadgets.pages.network import browsing, building, findings
 from gadgets.pages.network.inquiry import Inquiry
-from gadgets.pages.tuning.descriptions import editor_address, gadget_for, kind_of
+from gadgets.pages.tuning.descriptions import editor_for, kind_of
+from gadgets.screen.screen import address
 from gadgets.screen.tree import Child, el
 from models.network.dibello import state_values
 from models.network.distributions import Table
@@ -21,7 +22,7 @@ def draw(inquiry: Inquiry) -> Child:
     node = inquiry.selected
     if node is None:
         return el("section.group", hint("Add a skill or an item, or paste a Q-matrix."))
-    gadget, beliefs = gadget_for(node), inquiry.beliefs
+    beliefs = inquiry.beliefs
     scores = ""
     if beliefs and is_skill(inquiry.model, node):
         eap, sd = eap_and_sd(beliefs[node.name], state_values(node))
@@ -29,9 +30,10 @@ def draw(inquiry: Inquiry) -> Child:
     if isinstance(node.distribution, Table):
         tune = button("Edit its table", browsing.choose_view("table"))
     else:
-        tune = el(
-            "Link.button", f"Tune in {gadget.title if gadget else 'a gadget'}", to=editor_address(node, back="network")
-        )
+        title, path = editor_for(node)
+        # A node that no gadget can express as it is can still be converted in one.
+        title, path = ("a gadget", "dpc") if path == "network" else (title, path)
+        tune = el("Link.button", f"Tune in {title}", to=address(path, node=node.name, back="network"))
     return el(
         "div",
         group(node.name, findings.entry(inquiry, node, _belief(inquiry, node)), aside=hint(scores)),

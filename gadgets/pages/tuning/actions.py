@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gadgets.components import structure
-from gadgets.pages.tuning.drafts import commit_draft
+from gadgets.pages.tuning import decision
 from gadgets.pages.tuning.tuning import Tuning, View
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
@@ -158,29 +158,11 @@ def fit(screen: Screen) -> None:
 def ok(screen: Screen, overwrite: bool) -> None:
     tuning = Tuning(screen)
     name, new_name, memory = tuning.name, tuning.node.name, tuning.memory
-    # Leaving a box sends its text, so a refusal can arrive together with the click on OK.
-    if refusal := screen.tab.problems.pop("parameters", None):
-        raise ModelError(f"{refusal} Nothing was written. Press OK again to write the values now shown.")
-    if name in screen.desk.drafts:
-        commit_draft(screen, name, overwrite=overwrite)
-        memory.last_nodes[tuning.gadget.path] = new_name
-        memory.targets = {new_name if key == name else key: cells for key, cells in memory.targets.items()}
-    else:
-        screen.say(f'"{name}" is unchanged.')
-    _go_back(screen)
+    decision.confirm(screen, name, overwrite=overwrite)
+    memory.last_nodes[tuning.gadget.path] = new_name
+    memory.targets = {new_name if key == name else key: cells for key, cells in memory.targets.items()}
 
 
 @action("decision")
 def cancel(screen: Screen) -> None:
-    name = Tuning(screen).name
-    screen.desk.drafts.pop(name, None)
-    screen.tab.problems = {}
-    screen.say(f'"{name}" is left as it was.')
-    _go_back(screen)
-
-
-def _go_back(screen: Screen) -> None:
-    """A page that opened the gadget gets the user back, at the same node."""
-    query = screen.tab.query
-    if "back" in query and not screen.tab.problems:
-        screen.go(query["back"], node=query.get("node", ""))
+    decision.discard(screen, Tuning(screen).name)

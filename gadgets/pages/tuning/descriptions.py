@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from gadgets.screen.screen import address
 from models.network import families
-from models.network.distributions import DiBello
+from models.network.distributions import DiBello, ItemResponse
 from models.network.form import Form
 from models.network.model import Node
 
@@ -53,12 +52,17 @@ def gadget_for(node: Node) -> Gadget | None:
     return next((gadget for gadget in GADGETS if gadget.expresses(node)), None)
 
 
-def editor_address(node: Node, name: str | None = None, **query: str) -> str:
-    """`name` is the node's name in the model, where a draft has renamed it."""
-    return address((gadget_for(node) or GADGETS[0]).path, node=name or node.name, **query)
+def editor_for(node: Node) -> tuple[str, str]:
+    """The title and path of the page on which a node is best edited."""
+    if isinstance(node.distribution, ItemResponse):
+        return "MIRT", "mirt"
+    gadget = gadget_for(node)
+    return (gadget.title, gadget.path) if gadget else ("Network", "network")
 
 
 def kind_of(node: Node) -> str:
+    if isinstance(node.distribution, ItemResponse):
+        return f"Item response, {node.distribution.irt}"
     if not isinstance(node.distribution, DiBello):
         return "Plain table"
     form = Form.of(node)

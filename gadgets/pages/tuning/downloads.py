@@ -1,9 +1,10 @@
-"""The numbers behind each of a gadget's views, as CSV."""
+"""A gadget's charts as pictures, and the numbers behind each view as CSV."""
 
 from collections.abc import Callable
 from typing import Literal
 
-from gadgets.components.exports import Rows, download_csv, table_rows
+from gadgets.components.exports import PictureOptions, Rows, download_csv, download_picture, table_rows
+from gadgets.figures.curve_chart import curve_chart
 from gadgets.pages.tuning.tuning import Tuning
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
@@ -15,6 +16,18 @@ from models.network.effects import effects
 def download(screen: Screen, what: Literal["table", "thetas", "curves", "inference"]) -> None:
     tuning = Tuning(screen)
     download_csv(screen, f"{tuning.node.name} {what}", _ROWS[what](tuning))
+
+
+@action()
+def picture(screen: Screen, what: Literal["chart", "curves"], options: PictureOptions) -> None:
+    tuning = Tuning(screen)
+    node = tuning.node
+    drawn = (
+        tuning.chart
+        if what == "chart"
+        else curve_chart(node, tuning.parents, response_curves(tuning.design), tuning.table)
+    )
+    download_picture(screen, f"{node.name} {what}", drawn, options)
 
 
 def theta_columns(tuning: Tuning) -> list[str]:

@@ -3,9 +3,8 @@
 from gadgets.components import structure
 from gadgets.components.controls import button, labelled, select, tabs
 from gadgets.components.messages import caution, counted, hint, problem
-from gadgets.pages.tuning import actions, inference, results
-from gadgets.pages.tuning.descriptions import Gadget, gadget_for
-from gadgets.pages.tuning.drafts import is_overtaken
+from gadgets.pages.tuning import actions, decision, inference, results
+from gadgets.pages.tuning.descriptions import Gadget, editor_for
 from gadgets.pages.tuning.parameters import ParameterControls
 from gadgets.pages.tuning.tuning import Tuning
 from gadgets.screen.page import Page, Regions
@@ -35,7 +34,7 @@ def _view(screen: Screen) -> Regions:
         "page": _frame,
         "node": lambda: _node_choice(tuning),
         "controls": lambda: _controls(tuning),
-        "decision": lambda: _decision(tuning),
+        "decision": lambda: decision.footer(screen, tuning.name, actions.ok(), actions.cancel()),
         "views": lambda: tabs("Views", actions.choose_view(), results.chosen_view(tuning), results.titles(tuning)),
         "result": lambda: results.draw(tuning),
         "remarks": lambda: _remarks(tuning),
@@ -110,37 +109,14 @@ def _controls(tuning: Tuning) -> Element:
 
 
 def _elsewhere(tuning: Tuning) -> Element:
-    other, here = gadget_for(tuning.node), tuning.gadget.title
+    (title, path), here = editor_for(tuning.node), tuning.gadget.title
     query = tuning.screen.tab.query | {"node": tuning.name}
     return el(
         "section.group",
         el("p", f'"{tuning.node.name}" {tuning.obstacle}, so the {here} gadget cannot tune it as it is.'),
-        other is not None and el("Link.button.primary", f"Open it in {other.title}", to=address(other.path, **query)),
-        other is None and el("Link.button", "Open it on the Network page", to=address("network", node=tuning.name)),
+        el("Link.button.primary", f"Open it in {title}", to=address(path, **query)),
         button(f"Convert it for {here}", actions.convert()),
         hint("Converting fits the nearest table that this gadget can make. Nothing changes until you press OK."),
-    )
-
-
-def _decision(tuning: Tuning) -> Element:
-    screen = tuning.screen
-    is_draft = tuning.name in screen.desk.drafts
-    overtaken = is_draft and is_overtaken(screen, tuning.draft)
-    return el(
-        "div.decision",
-        problem(screen, "parameters"),
-        problem(screen, "decision"),
-        overtaken
-        and caution(
-            f'"{tuning.name}" has changed in the model since this draft began. Cancel keeps the model\'s version.',
-            button("Replace it with my draft", actions.ok(True)),
-        ),
-        el(
-            "div.row",
-            button("OK", actions.ok(False), "primary", disabled=overtaken, title="Write the node to the model"),
-            button("Cancel", actions.cancel(), title="Leave the node as it was"),
-            hint("Draft: not yet written" if is_draft else "As in the model"),
-        ),
     )
 
 

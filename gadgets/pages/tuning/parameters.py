@@ -133,7 +133,8 @@ class ParameterControls:
         ]
 
     def _slider(self, address: Address, label: str, name: str | None = None) -> Element:
-        name = name or " ".join(filter(None, (address.kind, address.state, address.parent)))
+        state = address.state or (self._node.states[0] if len(self._node.states) == 2 and not address.parent else None)
+        name = name or " ".join(filter(None, (address.kind, state, address.parent)))
         usual = ALPHA_RANGE if address.is_positive else BETA_RANGE
         on = actions.set_parameter(list(address))
         return slider(label, name, on, self._values[address], usual, self._saved_values.get(address))

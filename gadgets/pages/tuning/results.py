@@ -10,15 +10,14 @@ from gadgets.components.exports import csv_button, figure, legend
 from gadgets.components.grid import cell, paged, row_grid
 from gadgets.components.messages import counted, hint, problem
 from gadgets.figures.curve_chart import curve_chart
-from gadgets.figures.table_chart import table_chart
 from gadgets.pages.tuning import actions
-from gadgets.pages.tuning.downloads import download, theta_columns
+from gadgets.pages.tuning.downloads import download, picture, theta_columns
 from gadgets.pages.tuning.tuning import Tuning, View
 from gadgets.screen.tree import Child, Element, el
 from models.arrays import Array
 from models.network.curves import response_curves
 from models.network.distributions import DiBello
-from models.network.tables import by_parent, row_states
+from models.network.tables import row_states
 
 # A gap that shows at the two decimals in which experts state probabilities.
 _NOTABLE_GAP = 0.005
@@ -40,15 +39,7 @@ def draw(tuning: Tuning) -> Child:
 
 
 def _chart(tuning: Tuning) -> Child:
-    node, parents, held = tuning.node, tuning.parents, tuning.held
-    cut = tuple(parent.states.index(held[parent.name]) if parent.name in held else slice(None) for parent in parents)
-
-    def shown(table: Array) -> Array:
-        return by_parent(table, parents)[cut].reshape(-1, len(node.states))
-
-    saved = tuning.saved_table
-    varied = [parent for parent in parents if parent.name not in held]
-    drawn = table_chart(node, varied, shown(tuning.table), None if saved is None else shown(saved), held)
+    node, parents, held, saved = tuning.node, tuning.parents, tuning.held, tuning.saved_table
     about_saved = "Saved table: see Table" if saved is None else "Thin bars: saved"
     choices = (
         labelled(
@@ -65,7 +56,7 @@ def _chart(tuning: Tuning) -> Child:
     )
     return [
         el("div.held", bool(held) and [hint("Shown for"), *choices]),
-        figure("the chart", node.name, drawn, download("table"), legend(node.states), hint(about_saved)),
+        figure("the chart", tuning.chart, picture("chart"), download("table"), legend(node.states), hint(about_saved)),
     ]
 
 
@@ -112,12 +103,11 @@ def _heading(about: str, pager: Child, numbers: str) -> Element:
 
 def _curves(tuning: Tuning) -> Child:
     curves = response_curves(tuning.design)
-    drawn = curve_chart(tuning.node, tuning.parents, curves, tuning.table)
     return [
         figure(
             "the curves",
-            f"{tuning.node.name} curves",
-            drawn,
+            curve_chart(tuning.node, tuning.parents, curves, tuning.table),
+            picture("curves"),
             download("curves"),
             legend(tuning.node.states),
             hint("Dots: the table's rows"),

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from gadgets.components.grid import TypedCells
-from gadgets.figures.table_chart import fits
+from gadgets.figures.style import Figure
+from gadgets.figures.table_chart import fits, table_chart
 from gadgets.pages.tuning.descriptions import GADGETS, gadget_for
 from gadgets.screen.screen import Screen
 from models.arrays import Array
@@ -15,7 +16,7 @@ from models.errors import ModelError
 from models.network.dibello import Design
 from models.network.drafts import Draft
 from models.network.model import Node
-from models.network.tables import build_table
+from models.network.tables import build_table, by_parent
 
 View = Literal["chart", "table", "thetas", "curves", "fit"]
 
@@ -106,6 +107,19 @@ class Tuning:
                 # Just above the middle, whose value is often 0, where the parent's alpha would seem to do nothing.
                 held[parent.name] = chosen if chosen in parent.states else parent.states[(len(parent.states) - 2) // 2]
         return held
+
+    @property
+    def chart(self) -> Figure:
+        node, parents, held, saved = self.node, self.parents, self.held, self.saved_table
+        cut = tuple(
+            parent.states.index(held[parent.name]) if parent.name in held else slice(None) for parent in parents
+        )
+
+        def shown(table: Array) -> Array:
+            return by_parent(table, parents)[cut].reshape(-1, len(node.states))
+
+        varied = [parent for parent in parents if parent.name not in held]
+        return table_chart(node, varied, shown(self.table), None if saved is None else shown(saved), held)
 
     @property
     def targets(self) -> TypedCells:

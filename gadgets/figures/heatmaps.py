@@ -1,0 +1,201 @@
+"""Panels over the plane of two abilities: heatmaps with contours, and a surface."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from plotly.colors import diverging, sequential
+
+from gadgets.figures.style import FONT, Figure, Trace, axis, layout, round_above, shades
+from models.arrays import Array
+
+PALETTES = {"Spectral": diverging.Spectral[::-1], "Viridis": sequential.Viridis}
+THETA_1, THETA_2 = "θ<sub>1</sub>", "θ<sub>2</sub>"
+
+_GAP = 0.09
+_REACH = 3
+# Colours in a 3-D scene are beyond the style sheet, so this one has to serve both themes.
+_SCENE_INK = "#748196"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the colours and the contours stand for."""
+
+    title: str
+    colours: Sequence[str]
+    low: float = 0
+    high: float = 1
+    step: float = 0.1
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        stops = np.linspace(0, 1, len(self.colours)).tolist()
+        return {
+            "colorscale": [list(pair) for pair in zip(stops, self.colours, strict=True)],
+            "zmin": self.low,
+            "zmax": self.high,
+        }
+
+
+def probability_scale(palette: str) -> Scale:
+    return Scale("P(right)", PALETTES[palette])
+
+
+def rising_scale(title: str, largest: float, steps: int = 10) -> Scale:
+    top = round_above(largest)
+    return Scale(title, ["#ffffff", *shades(5)[:0:-1]], 0, top, _round_step(top / steps))
+
+
+def signed_scale(title: str, largest: float) -> Scale:
+    top = round_above(largest)
+    return Scale(title, diverging.RdBu[-2:0:-1], -top, top, _round_step(top / 6))
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** np.floor(np.log10(least))
+    return float(next(step * power for step in (1, 2, 2.5, 5, 10) if step * power > 0.999 * least))
+
+
+def panels(
+    thetas: Array,
+    grids: Sequence[Sequence[Array]],
+    scale: Scale,
+    columns: Sequence[str] = (),
+    rows: Sequence[str] = (),
+    *,
+    compact: bool = False,
+) -> Figure:
+    """`grids` has a list for each row of panels. Within a grid, θ₂ runs down the rows and θ₁ along them."""
+    across, down = len(grids[0]), len(grids)
+    data, axes = [], {}
+    for row, column in np.ndindex(down, across):
+        on = {"xaxis": _named("x", column), "yaxis": _named("y", row)}
+        data += _panel(thetas, grids[row][column], scale, on, labelled=across == 1)
+    # The gap is a share of one panel, so that panels stay square however many there are each way.
+    width, height = (count + _GAP * (count - 1) for count in (across, down))
+    ticks = {
+        "range": [-_REACH, _REACH],
+        "showgrid": False,
+        "ticks": "outside",
+        "ticklen": 3,
+        "tickcolor": FONT["color"],
+    }
+    ticks |= {"dtick": 2 if compact else 1, "tickangle": 0, "tickfont": {"size": 11}}
+    notes = []
+    for column in range(across):
+        start = column * (1 + _GAP) / width
+        domain = [start, min(start + 1 / width, 1)]
+        axes[_named("xaxis", column)] = axis(THETA_1, domain=domain, anchor=_named("y", down - 1), **ticks)
+        notes += [
+            _note(name, sum(domain) / 2, 1, yanchor="bottom", xanchor="center") for name in columns[column : column + 1]
+        ]
+    for row in range(down):
+        top = 1 - row * (1 + _GAP) / height
+        domain = [max(top - 1 / height, 0), top]
+        axes[_named("yaxis", row)] = axis(THETA_2, domain=domain, anchor="x", **ticks)
+        notes += [
+            _note(name, 1, sum(domain) / 2, xanchor="left", yanchor="middle", textangle=90)
+            for name in rows[row : row + 1]
+        ]
+    for fields in axes.values():
+        fields["title"]["standoff"] = 4
+    margins = (40, 6 if compact else 100 if rows else 84, 24 if columns else 8, 40)
+    return Figure(
+        data,
+        layout(*margins, annotations=notes) | axes,
+        backdrop=[] if compact else [_colour_bar(scale, 30 if rows else 14)],
+        aspect=width / height,
+        least_height=172 if compact else 380,
+    )
+
+
+def _named(stem: str, index: int) -> str:
+    return f"{stem}{index + 1}" if index else stem
+
+
+def _note(text: str, x: float, y: float, **fields: Any) -> dict[str, Any]:
+    return {"text": f"<b>{text}</b>", "x": x, "y": y, "xref": "paper", "yref": "paper", "showarrow": False, **fields}
+
+
+def _packed(thetas: Array, grid: Array) -> Trace:
+    """Single precision in base64 is a third the size of decimals, and needs no parsing."""
+    step = float(thetas[1] - thetas[0])
+    content = base64.b64encode(np.ascontiguousarray(grid, dtype="<f4").tobytes()).decode()
+    z = {"dtype": "f4", "bdata": content, "shape": f"{len(grid)},{len(grid)}"}
+    return {"x0": float(thetas[0]), "y0": float(thetas[0]), "dx": step, "dy": step, "z": z}
+
+
+def _panel(thetas: Array, grid: Array, scale: Scale, on: dict[str, str], *, labelled: bool) -> list[Trace]:
+    """The browser stretches a small bitmap. Plotly's own smooth shading works out every pixel, far more slowly."""
+    hover = f"{THETA_1} = %{{x:.2f}}<br>{THETA_2} = %{{y:.2f}}<br><b>{scale.title} = %{{z:.3f}}</b><extra></extra>"
+    colours = {"type": "heatmap", "zsmooth": "fast", "showscale": False, "hovertemplate": hover, **scale.fields}
+    # Splines through every second point are as smooth, at a quarter of the work.
+    coarse = _packed(thetas[::2], grid[::2, ::2])
+
+    def contours(start: float, end: float, dash: str = "solid") -> Trace:
+        levels = {"start": start, "end": end, "size": scale.step, "coloring": "none", "showlabels": labelled}
+        return {
+            "type": "contour",
+            "autocontour": False,
+            "contours": levels | {"labelfont": {"size": 10, "color": "black"}},
+            "line": {"color": "black", "width": 0.8, "dash": dash},
+            "hoverinfo": "skip",
+            "showlegend": False,
+            **coarse,
+            **on,
+        }
+
+    # Dashes carry the sign, so that colour does not carry it alone.
+    below = [contours(scale.low // scale.step * scale.step, -scale.step / 2, "dot")] if scale.low < 0 else []
+    return [colours | _packed(thetas, grid) | on, contours(scale.step, scale.high - scale.step / 2), *below]
+
+
+def _colour_bar(scale: Scale, offset: int) -> Trace:
+    """On a trace of its own with nothing to draw, so that it is not laid out again at every move."""
+    bar = {
+        "title": {"text": scale.title, "side": "right", "font": {"size": 12}},
+        "thickness": 12,
+        "outlinewidth": 0,
+        "x": 1,
+        "xpad": offset,
+        "len": 0.7,
+    }
+    fields = scale.fields
+    marker = {"color": [scale.low], "colorscale": fields["colorscale"], "cmin": scale.low, "cmax": scale.high}
+    return {
+        "type": "scatter",
+        "x": [None],
+        "y": [None],
+        "hoverinfo": "skip",
+        "marker": marker | {"showscale": True, "colorbar": bar | {"dtick": scale.step * (1 if scale.low < 0 else 2)}},
+    }
+
+
+def surface(thetas: Array, grid: Array, scale: Scale) -> Figure:
+    lines = {"show": True, "start": scale.step, "end": scale.high, "size": scale.step, "color": "black"}
+    trace = {
+        "type": "surface",
+        "x": thetas,
+        "y": thetas,
+        "z": _packed(thetas, grid)["z"],
+        "colorscale": scale.fields["colorscale"],
+        "cmin": scale.low,
+        "cmax": scale.high,
+        "showscale": False,
+        "contours": {"z": lines},
+        "lighting": {"ambient": 0.9, "diffuse": 0.2, "specular": 0},
+        "hovertemplate": f"θ₁ = %{{x:.2f}}<br>θ₂ = %{{y:.2f}}<br>{scale.title} = %{{z:.3f}}<extra></extra>",
+    }
+    scene: dict[str, Any] = {
+        f"{name}axis": {"title": {"text": title}, "color": _SCENE_INK, "gridcolor": _SCENE_INK, "zeroline": False}
+        for name, title in zip("xyz", ("θ₁", "θ₂", scale.title), strict=True)
+    }
+    scene["zaxis"]["range"] = [scale.low, scale.high]
+    scene |= {
+        "camera": {"eye": {"x": -0.95, "y": -1.55, "z": 0.65}, "center": {"x": 0, "y": 0, "z": -0.15}},
+        "aspectratio": {"x": 1, "y": 1, "z": 0.7},
+    }
+    return Figure([trace], layout(0, 0, 0, 0, scene=scene, dragmode="turntable", uirevision="kept"), least_height=380)

@@ -1,0 +1,46 @@
+"""Curves over one ability, in panels one above another."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gadgets.figures.style import PRINT_LEGEND, Figure, axis, layout
+from models.arrays import Array
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, less the black and the yellow.
+DISTINCT = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999999")
+MAIN = "#2f74d0"
+
+
+class Line(NamedTuple):
+    name: str
+    colour: str
+    values: Sequence[Array]
+    """One for each panel."""
+    width: float = 2
+    dash: str = "solid"
+
+
+def line_chart(
+    thetas: Array, lines: Sequence[Line], x_title: str, panels: Sequence[tuple[str, float]], least_height: int = 300
+) -> Figure:
+    """`panels` gives the title and the top of the first panel's axis, and perhaps of a smaller one below it."""
+    domains = [[0, 1]] if len(panels) == 1 else [[0.4, 1], [0, 0.33]]
+    axes: dict[str, Any] = {"xaxis": axis(x_title, range=thetas[[0, -1]], anchor="y" if len(panels) == 1 else "y2")}
+    data = []
+    for panel, ((title, top), domain, suffix) in enumerate(zip(panels, domains, ("", "2"), strict=False)):
+        axes[f"yaxis{suffix}"] = axis(title, range=[-0.015 * top, 1.015 * top], domain=domain, anchor="x")
+        data += [
+            {
+                "type": "scatter",
+                "mode": "lines",
+                "name": line.name,
+                "x": thetas.round(4),
+                "y": line.values[panel].round(5),
+                "yaxis": f"y{suffix}",
+                "line": {"color": line.colour, "width": line.width, "dash": line.dash},
+                "showlegend": panel == 0,
+                "hovertemplate": f"{line.name}<br>θ = %{{x:.2f}}<br><b>{title} = %{{y:.3f}}</b><extra></extra>",
+            }
+            for line in lines
+        ]
+    return Figure(data, layout(**axes), backdrop=[], least_height=least_height, print_layout=PRINT_LEGEND)

@@ -1,0 +1,154 @@
+"""The MIRT page's choices and sliders."""
+
+from gadgets.components.controls import BETA_RANGE, Range, button, field, group, icon_button, labelled, select, slider
+from gadgets.components.messages import caution, problem
+from gadgets.figures.heatmaps import PALETTES
+from gadgets.pages.mirt import actions
+from gadgets.pages.mirt.plots import curve_name, varied_parameter
+from gadgets.pages.mirt.study import FORM_TITLES, Study, can_show
+from gadgets.pages.tuning import decision
+from gadgets.screen.tree import Child, Element, el
+from models.irt.items import FORMS, ItemForm
+from models.irt.settings import LEVELS, free_parameters
+from models.network.edits import unused_name
+from models.network.roles import skills_of
+
+_SLOPE = Range(0, 3)
+_SLIDERS = {
+    "a": ("a: discrimination", Range(0.01, 3)),
+    "b": ("b: difficulty", BETA_RANGE),
+    "a1": ("a₁: slope on θ₁", _SLOPE),
+    "a2": ("a₂: slope on θ₂", _SLOPE),
+    "a3": ("a₃: interaction (partial)", Range(-1, 1)),
+    "d": ("d: difficulty, subtracted", BETA_RANGE),
+    "d1": ("d₁: on θ₁ (noncompensatory)", BETA_RANGE),
+    "d2": ("d₂: on θ₂ (noncompensatory)", BETA_RANGE),
+    "c": ("c: guessing (3PL)", Range(0, 0.5)),
+}
+
+
+def draw(study: Study) -> Child:
+    memory = study.memory
+    return [
+        el(
+            "section.group",
+            _node_choice(study),
+            el(
+                "div.pair.lopsided",
+                labelled("Model", select(actions.choose_model("level"), memory.level, LEVELS)),
+                not study.is_curve and labelled("Form", select(actions.choose_model("form"), memory.form, FORM_TITLES)),
+            ),
+        ),
+        group(
+            "Parameters",
+            [
+                slider(label, name, actions.set_parameter(name), getattr(study.settings, name), usual)
+                for name, (label, usual) in _SLIDERS.items()
+                if name in _parameters_in_view(study)
+            ],
+            aside=button("Reset" if study.is_curve else "Published values", actions.reset(), "quiet"),
+        ),
+        _comparing(study) if study.is_curve else _looking(study),
+    ]
+
+
+def _node_choice(study: Study) -> Child:
+    screen = study.screen
+    names = {node.name: node.name for node in screen.model.nodes if can_show(node)}
+    asked = screen.tab.query.get("node")
+    chosen = study.draft.base.name if study.draft else ""
+    return [
+        bool(names) and labelled("Item", select(actions.choose_node(), chosen, {"": "A new item"} | names)),
+        bool(asked and not chosen)
+        and caution(f'"{asked}" is not an item response node of one or two abilities, so this shows a new item.'),
+    ]
+
+
+def _parameters_in_view(study: Study) -> set[str]:
+    memory = study.memory
+    if study.is_curve:
+        return set(free_parameters(memory.level, None))
+    forms: tuple[ItemForm, ...] = (memory.form, study.other_form) if memory.closeup == "difference" else (memory.form,)
+    if memory.view == "nine" or memory.closeup == "slice":
+        forms = FORMS
+    return {name for form in forms for name in free_parameters("3PL" if memory.view == "nine" else memory.level, form)}
+
+
+def _looking(study: Study) -> Child:
+    memory = study.memory
+    closeup = memory.closeup if memory.view == "item" else "heatmap"
+    if closeup == "slice":
+        name = "θ₁" if memory.held_ability == "1" else "θ₂"
+        choice = select(
+            actions.choose("held_ability"),
+            memory.held_ability,
+            {"1": "Hold θ₁", "2": "Hold θ₂"},
+            aria_label="Ability held",
+        )
+        return group(
+            "Slice",
+            slider(f"at {name}", "held ability", actions.hold_ability(), memory.held_at, BETA_RANGE),
+            aside=choice,
+        )
+    if closeup == "difference":
+        others = {form: title for form, title in FORM_TITLES.items() if form != memory.form}
+        return el(
+            "section.group", labelled("Minus the form", select(actions.choose("other_form"), study.other_form, others))
+        )
+    palettes = {name: name + " (colour-blind safe)" * (name == "Viridis") for name in PALETTES}
+    choice = select(actions.choose("palette"), memory.palette, palettes, aria_label="Colours")
+    return closeup != "information" and group("Colours", aside=choice)
+
+
+def _comparing(study: Study) -> Element:
+    memory = study.memory
+    families = {"none": "None"} | {name: f"As {name} varies" for name in free_parameters(memory.level, None)}
+    pinned = [f"{level}: {curve_name(level, settings)}" for level, settings in memory.pinned]
+    return group(
+        "Compare",
+        el(
+            "div.row",
+            labelled("Family of curves", select(actions.choose("varied"), varied_parameter(study), families)),
+            button("Pin this curve", actions.pin()),
+        ),
+        el(
+            "ul.chips",
+            (
+                el("li", name, icon_button("close", f"Unpin {name}", actions.unpin(at)))
+                for at, name in enumerate(pinned)
+            ),
+        ),
+    )
+
+
+def footer(study: Study) -> Element:
+    screen = study.screen
+    if study.draft:
+        name = study.draft.base.name
+        return decision.footer(screen, name, actions.ok(name), actions.cancel(name))
+    skills = {skill.name: skill.name for skill in skills_of(screen.model)} | {actions.NEW_SKILL: "A new skill"}
+    abilities = ["θ"] if study.is_curve else ["θ₁", "θ₂"]
+    choices = zip(abilities, ("first_skill", "second_skill"), actions.chosen_skills(study), strict=False)
+    usual_name = unused_name("item", screen.model.by_name)
+    return el(
+        "div.decision",
+        problem(screen, "parameters"),
+        problem(screen, "adding"),
+        el(
+            "div.pair",
+            [
+                labelled(f"Skill for {name}", select(actions.choose(option), skill, skills))
+                for name, option, skill in choices
+            ],
+        ),
+        el(
+            "div.pair",
+            field(
+                actions.choose("new_name"),
+                study.memory.new_name,
+                placeholder=usual_name,
+                aria_label="Name of the new item",
+            ),
+            button("Add to network", actions.add_to_network(), "primary"),
+        ),
+    )

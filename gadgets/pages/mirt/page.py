@@ -1,0 +1,70 @@
+"""The page's frame: parameters on the left, the figure in the middle, formula and posteriors on the right."""
+
+from gadgets.components.controls import tabs
+from gadgets.pages.mirt import actions, controls, results
+from gadgets.pages.mirt.study import Study
+from gadgets.screen.page import Page, Regions
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el, region
+
+MODULES = (actions, results)
+
+_VIEWS = {"nine": "Nine panels", "item": "One item", "curve": "One dimension"}
+_CLOSEUPS = {
+    "heatmap": "Heatmap",
+    "surface": "3-D surface",
+    "slice": "Slice",
+    "information": "Information",
+    "difference": "Difference",
+}
+
+
+def _view(screen: Screen) -> Regions:
+    study = Study(screen)
+    return {
+        "page": _frame,
+        "controls": lambda: controls.draw(study),
+        "decision": lambda: controls.footer(study),
+        "views": lambda: _views(study),
+        "result": lambda: results.main(study),
+        "formula": lambda: results.formula(study),
+        "posterior": lambda: results.posterior(study),
+    }
+
+
+def _frame() -> Element:
+    return el(
+        "div.bench.three",
+        el("aside.panel.controls", el("div.scroll", region("controls")), region("decision"), aria_label="Controls"),
+        el(
+            "section.panel.results",
+            region("views"),
+            el("div.view", region("result"), role="tabpanel", aria_label="Result"),
+        ),
+        el(
+            "aside.panel.readings",
+            region("formula"),
+            region("posterior"),
+            aria_label="Formula and posteriors",
+            tabIndex=0,
+        ),
+    )
+
+
+def _views(study: Study) -> Child:
+    memory = study.memory
+    return [
+        tabs("Views", actions.choose_view(), memory.view, _VIEWS),
+        memory.view == "item"
+        and el("div.lesser", tabs("Close-ups", actions.choose("closeup"), memory.closeup, _CLOSEUPS)),
+    ]
+
+
+PAGE = Page(
+    "mirt",
+    "MIRT",
+    "See how abilities make up for each other, and turn an item into a node.",
+    _view,
+    live=frozenset({"result"}),
+    slow=frozenset({"posterior"}),
+)

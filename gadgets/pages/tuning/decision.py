@@ -1,0 +1,56 @@
+"""OK and Cancel, for any page that edits a node as a draft."""
+
+from gadgets.components.controls import button
+from gadgets.components.messages import caution, hint, problem
+from gadgets.pages.tuning.drafts import commit_draft, is_overtaken
+from gadgets.screen.page import Bound
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Element, el
+from models.errors import ModelError
+
+
+def footer(screen: Screen, name: str, ok: Bound, cancel: Bound) -> Element:
+    """`ok` is given whether to overwrite a node that has changed meanwhile."""
+    draft = screen.desk.drafts.get(name)
+    overtaken = draft is not None and is_overtaken(screen, draft)
+    return el(
+        "div.decision",
+        problem(screen, "parameters"),
+        problem(screen, "decision"),
+        overtaken
+        and caution(
+            f'"{name}" has changed in the model since this draft began. Cancel keeps the model\'s version.',
+            button("Replace it with my draft", [*ok, True]),
+        ),
+        el(
+            "div.row",
+            button("OK", [*ok, False], "primary", disabled=overtaken, title="Write the node to the model"),
+            button("Cancel", cancel, title="Leave the node as it was"),
+            hint("Draft: not yet written" if draft else "As in the model"),
+        ),
+    )
+
+
+def confirm(screen: Screen, name: str, *, overwrite: bool) -> None:
+    # Leaving a box sends its text, so a refusal can arrive together with the click on OK.
+    if refusal := screen.tab.problems.pop("parameters", None):
+        raise ModelError(f"{refusal} Nothing was written. Press OK again to write the values now shown.")
+    if name in screen.desk.drafts:
+        commit_draft(screen, name, overwrite=overwrite)
+    else:
+        screen.say(f'"{name}" is unchanged.')
+    _go_back(screen)
+
+
+def discard(screen: Screen, name: str) -> None:
+    screen.desk.drafts.pop(name, None)
+    screen.tab.problems = {}
+    screen.say(f'"{name}" is left as it was.')
+    _go_back(screen)
+
+
+def _go_back(screen: Screen) -> None:
+    """A page that opened this one gets the user back, at the same node."""
+    query = screen.tab.query
+    if "back" in query:
+        screen.go(query["back"], node=query.get("node", ""))

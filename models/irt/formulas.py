@@ -1,0 +1,43 @@
+"""An item of one or two abilities, written out in symbols and with its numbers."""
+
+from models.irt.items import Item
+from models.notation import minus, plus, shown
+
+_SYMBOLS = {
+    "compensatory": "logistic(a₁θ₁ + a₂θ₂ − d)",
+    "partial": "logistic(a₁θ₁ + a₂θ₂ + a₃θ₁θ₂ − d)",
+    "noncompensatory": "logistic(a₁θ₁ − d₁) · logistic(a₂θ₂ − d₂)",
+}
+
+
+def in_symbols(item: Item) -> str:
+    curve = "logistic(a(θ − b))" if len(item.slopes) == 1 else _SYMBOLS[item.form]
+    return f"P = c + (1 − c) · {curve}" if item.guessing else f"P = {curve}"
+
+
+def in_numbers(item: Item) -> str:
+    """
+    >>> in_numbers(Item("partial", (0.8, 1.8), (-1,), -0.3, 0.2))
+    'P = 0.2 + 0.8 · logistic(0.8 θ₁ + 1.8 θ₂ − 0.3 θ₁θ₂ + 1)'
+    """
+    first, last, difficulty = item.slopes[0], item.slopes[-1], item.difficulties[0]
+    if len(item.slopes) == 1:
+        curve = f"logistic({shown(first)}(θ{minus(difficulty / first if first else 0)}))"
+    elif item.form == "noncompensatory":
+        curve = (
+            f"logistic({shown(first)} θ₁{minus(difficulty)}) · logistic({shown(last)} θ₂{minus(item.difficulties[1])})"
+        )
+    else:
+        crossed = f"{plus(item.interaction)} θ₁θ₂" if item.form == "partial" else ""
+        curve = f"logistic({shown(first)} θ₁{plus(last)} θ₂{crossed}{minus(difficulty)})"
+    return f"P = {shown(item.guessing)} + {shown(1 - item.guessing)} · {curve}" if item.guessing else f"P = {curve}"
+
+
+def sign_convention(item: Item) -> str:
+    given = " and ".join(shown(difficulty) for difficulty in item.difficulties)
+    flipped = " and ".join(shown(-difficulty) for difficulty in item.difficulties)
+    if len(item.slopes) == 1:
+        ours = f"b is a place on the θ scale: larger is harder. The model file stores d = a · b = {given}."
+    else:
+        ours = "Here d is subtracted: larger is harder."
+    return f"{ours} R's mirt adds its intercept, so it would print {flipped}. There is no factor of 1.7."
