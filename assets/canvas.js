@@ -6,7 +6,8 @@ window.thetalab = window.thetalab || {};
   const [SMALLEST, LARGEST, READABLE, ROOMY] = [0.05, 3, 0.75, 1.35];
   const PAINT = ["fill", "stroke", "stroke-width", "font-family", "font-size", "font-weight", "text-anchor"];
   // Browsers refuse larger bitmaps.
-  const MOST_PIXELS_ACROSS = 12000;
+  const [MOST_PIXELS_ACROSS, MOST_PIXELS] = [32000, 1e8];
+  const CLICK_PIXELS = 6;
 
   // A file has no style sheet, so each shape takes along its paint, as it is in the light theme.
   function standalone(svg, width, height) {
@@ -27,7 +28,7 @@ window.thetalab = window.thetalab || {};
   async function asPng(drawing, width, height) {
     const image = Object.assign(new Image(), { src: URL.createObjectURL(drawing) });
     await image.decode();
-    const scale = Math.min(thetalab.PRINT_SCALE, MOST_PIXELS_ACROSS / Math.max(width, height));
+    const scale = Math.min(thetalab.PRINT_SCALE, MOST_PIXELS_ACROSS / Math.max(width, height), Math.sqrt(MOST_PIXELS / width / height));
     const canvas = new OffscreenCanvas(width * scale, height * scale);
     canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
     return canvas.convertToBlob();
@@ -35,6 +36,7 @@ window.thetalab = window.thetalab || {};
 
   thetalab.Canvas = ({ width, height, revealed, name, children: [tools, shapes] }) => {
     const frame = React.useRef(null);
+    const dragged = React.useRef(0);
     const [chosen, choose] = React.useState(null);
     const [room, setRoom] = React.useState([1000, 560]);
     const whole = Math.min(room[0] / width, room[1] / height, ROOMY);
@@ -70,8 +72,17 @@ window.thetalab = window.thetalab || {};
     }, [revealed]);
 
     function onPointerMove({ buttons, movementX, movementY, pointerType }) {
-      if (buttons === 1 && pointerType === "mouse") frame.current.scrollBy(-movementX, -movementY);
+      if (buttons !== 1 || pointerType !== "mouse") return;
+      dragged.current += Math.abs(movementX) + Math.abs(movementY);
+      frame.current.scrollBy(-movementX, -movementY);
     }
+
+    // The drawing moves with the pointer, so the end of a drag would count as a click on what is under it.
+    const pointer = {
+      onPointerMove,
+      onPointerDown: () => (dragged.current = 0),
+      onClickCapture: (event) => dragged.current > CLICK_PIXELS && event.stopPropagation(),
+    };
 
     async function save(format) {
       const drawing = standalone(frame.current.firstChild, width, height);
@@ -100,7 +111,7 @@ window.thetalab = window.thetalab || {};
       element(
         "div",
         { className: "canvas", ref: frame },
-        element("svg", { viewBox, width: width * zoom, height: height * zoom, role: "group", "aria-label": "Diagram", onPointerMove }, shapes),
+        element("svg", { viewBox, width: width * zoom, height: height * zoom, role: "group", "aria-label": "Diagram", ...pointer }, shapes),
       ),
     );
   };

@@ -13,6 +13,11 @@ window.thetalab = window.thetalab || {};
     const before = React.useRef(null);
     const timer = React.useRef(null);
     React.useEffect(() => () => clearTimeout(timer.current), []);
+    // A value that the server puts into the focused box is selected, so that typing replaces it.
+    const input = React.useRef(null);
+    React.useLayoutEffect(() => {
+      if (typed.current === null && document.activeElement === input.current) input.current.select();
+    }, [shown]);
     function finish(send) {
       clearTimeout(timer.current);
       if (typed.current === null) return;
@@ -26,6 +31,7 @@ window.thetalab = window.thetalab || {};
       autoComplete: "off",
       spellCheck: false,
       ...attributes,
+      ref: input,
       value: shown,
       onChange({ target }) {
         show((typed.current = target.value));
@@ -38,7 +44,11 @@ window.thetalab = window.thetalab || {};
         }
       },
       onBlur: () => finish(true),
-      onKeyDown: ({ key }) => (key === "Enter" || key === "Escape") && finish(key === "Enter"),
+      onKeyDown(event) {
+        if (event.key === "Enter" || event.key === "Escape") finish(event.key === "Enter");
+        // The browser's own undo would show an old value as if it were the model's.
+        else if (event.key === "z" && (event.ctrlKey || event.metaKey) && typed.current === null) event.preventDefault();
+      },
     });
   };
 

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gadgets.figures.layers import layered, place
-from gadgets.pages.network import browsing, findings
+from gadgets.pages import shell
+from gadgets.pages.network import browsing, building, findings, qmatrix
+from models.examples import example
 from models.formats import json_model
 from tests.builders import models
 from tests.models.test_inference import all_pairs
@@ -19,6 +21,17 @@ def test_any_use_of_the_controls_gives_a_page_or_a_message(tmp_path_factory, mod
     visitor = Visitor(tmp_path_factory.mktemp("store"), model, "network")
     visitor.wander(data, browsing.choose_view(view), steps=16)
     assert json_model.loads(visitor.workspace.content) == visitor.model
+
+
+def test_a_finding_outlasts_renaming_deleting_and_undo(tmp_path):
+    visitor = Visitor(tmp_path, example("tutorial"), "network")
+    visitor.do(findings.toggle_finding("partial3", "FullCredit"))
+    steps = [building.edit_structure("partial3", "rename", "one"), qmatrix.edit_cells(0, 0, "two")]
+    for step in steps:
+        assert "evidence: 0.2226" in visitor.do(step)
+    assert "No findings" in visitor.do(building.delete("two"))
+    for _ in range(3):
+        assert "evidence: 0.2226" in visitor.do(shell.undo())
 
 
 def test_a_dense_network_is_refused_and_can_still_be_edited(tmp_path):

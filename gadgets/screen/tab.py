@@ -12,8 +12,30 @@ class Desk(BaseModel):
 
     drafts: dict[str, Draft] = {}
     """By the name that the node has in the model."""
+    findings: dict[str, str | dict[str, float]] = {}
+    """In the order entered: a state, or a likelihood by state. Those of absent nodes wait for an Undo."""
     memories: dict[str, dict[str, Any]] = {}
     """Each page's own choices."""
+
+    def forget(self, name: str) -> None:
+        """A new node must not inherit what a deleted one of the same name left behind."""
+        self.drafts.pop(name, None)
+        self.findings.pop(name, None)
+
+    def carry_finding(self, draft: Draft) -> None:
+        """Let a finding follow the new names of its node and its states, and keep its place in the order."""
+        old, new = draft.base, draft.node
+        kept = [(old.states[at], state) for at, state in zip(draft.origins, new.states, strict=True) if at is not None]
+        states = {before: after for before, after in kept if before not in new.states}
+        findings = {}
+        for name, finding in self.findings.items():
+            if name != new.name or name == old.name:
+                findings[name] = finding
+            if name == old.name and isinstance(finding, str):
+                findings[new.name] = states.get(finding, finding)
+            elif name == old.name and not isinstance(finding, str):
+                findings[new.name] = {states.get(state, state): weight for state, weight in finding.items()}
+        self.findings = findings
 
 
 class Tab(BaseModel):

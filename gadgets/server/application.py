@@ -73,7 +73,8 @@ def _frame() -> html.Div:
         [
             html.Header([Region(name="navigation"), Region(name="toolbar")]),
             html.Div(
-                "The server is not answering. Your changes are kept in this tab and will be sent when it is back.",
+                "The server is not answering. Your changes are kept in this tab and will be sent when it is back. "
+                "If it is running, check that cookies are allowed, and reload.",
                 className="offline",
                 role="alert",
             ),

@@ -134,3 +134,33 @@ def test_the_diagram_exports(arrive):
     assert "PartialCredit" in "".join(drawing.itertext())
     assert {shape.get("fill") for shape in drawing.iter() if shape.get("class") == "card"} == {"rgb(255, 255, 255)"}
     assert user.download("Download the diagram as PNG").startswith(b"\x89PNG")
+
+
+def test_typing_on_while_the_server_answers(arrive):
+    user = arrive("network")
+    user.control("Likelihood of High").click()
+    for text in ("0.8", "0.15", "0.05"):
+        user.page.keyboard.type(text)
+        user.page.keyboard.press("Tab")
+        user.settle()
+    assert belief(user, "theta1", "Mid") == 0.15
+    user.click("Q-matrix", "tab")
+    user.control("Item of a new item").click()
+    user.page.keyboard.type("first\nsecond")
+    user.page.keyboard.press("Tab")
+    user.page.keyboard.type("1.5\n")
+    user.settle()
+    assert [(node.name, node.parents) for node in user.saved().nodes[-2:]] == [("first", ()), ("second", ("theta1",))]
+
+
+def test_a_drag_is_not_a_click(arrive):
+    user = arrive("network")
+    for _ in range(4):
+        user.click("Zoom in")
+    user.control("theta2 = Mid").hover()
+    box, mouse = user.control("theta2 = Mid").bounding_box(), user.page.mouse
+    mouse.down()
+    mouse.move(box["x"] + box["width"] / 2 + 40, box["y"] + box["height"] / 2, steps=5)
+    mouse.up()
+    user.settle()
+    assert "No findings" in user.text(".findings")

@@ -7,6 +7,7 @@ from models.errors import ModelError
 from models.examples import example
 from models.network import qmatrix
 from models.network.distributions import DiBello
+from models.network.item_rows import row_of
 from models.network.model import Model
 from models.network.roles import items_of, skills_of
 from models.network.tables import Network
@@ -22,7 +23,7 @@ def paste(model, text, name=None, column="Item"):
 
 
 def block_of(model, items, digits):
-    return [[qmatrix.row_of(node, digits).get(column, "") for column in qmatrix.columns(model)] for node in items]
+    return [[row_of(node, digits).get(column, "") for column in qmatrix.columns(model)] for node in items]
 
 
 @given(models())
@@ -70,6 +71,36 @@ def test_one_cell_changes_one_thing():
     assert paste(model, "", "x", "a").node("x").parents == ()
 
 
+TWO = model_of(skill("A"), skill("B"), item("q1", "A", beta=-1), item("q2", "AB", alphas={"A": 1, "B": 1.5}, beta=1))
+
+
+@pytest.mark.parametrize(
+    ("text", "added"),
+    [
+        ("Item\nq4\nq5", {"q4": (), "q5": ()}),
+        ("Item\t1\tX\nq4\t1\t0", {"1": (), "X": (), "q4": ("1",)}),
+        ("B\tA\n1\t0\n0\t1", {"item1": ("B",), "item2": ("A",)}),
+        ("q3\tY\tY\nq4\t1\t0", {"q3": ("A", "B"), "q4": ("A",)}),
+        ("Frage\tB\nq4\t1", {"q4": ("B",)}),
+        ("Item\tA\tB\tRule\nd1\t1\t0\tOffsetConj", {"d1": ("A",)}),
+    ],
+)
+def test_blocks_as_people_copy_them(text, added):
+    assert {node.name: node.parents for node in paste(TWO, text).nodes if node.name not in TWO.by_name} == added
+
+
+def test_numbers_are_read_anew_under_another_family_of_rules():
+    assert paste(TWO, "Item\tA\tB\tRule\nq2\t1\t1.5\tOffsetConj").node("q2").distribution.betas == {"A": 1, "B": 1.5}
+
+
+def test_a_resorted_block_leaves_each_item_its_parameters():
+    assert paste(TWO, "q2\t1\t1.5\nq1\t1\t", "q1") == TWO
+
+
+def test_an_item_of_one_skill_takes_a_discrimination():
+    assert paste(TWO, "item\tA\tdiscrimination\nq1\tx\t1.7").node("q1").distribution.alphas == {"A": 1.7}
+
+
 def test_a_new_graded_item_has_no_empty_state():
     model = paste(model_of(skill("a")), "x\t1\t0.5\t\t\tgraded\t4")
     assert Network(model).table("x").min() > 0.01
@@ -80,7 +111,11 @@ def test_a_new_graded_item_has_no_empty_state():
     [
         ("y\t1\nz\tlots", 'Item "z": a must be a number, not "lots"'),
         ("y\t-1", "must be greater than 0"),
-        ("y\t1\t0\t2", "takes its alphas by skill"),
+        ("y\t\t0\t2", "takes its alphas by skill"),
+        ("p\t1\t\t\t\t\t0;1;2", 'as in "2; 1; 0"'),
+        ("p\t1\t\t\t\t\tWrong, Right", "from the highest"),
+        ("p\t1\t-1; 1\t\t\tgraded", "they must fall"),
+        ("Item,a,b\nq,1,0", "text of a CSV file"),
         ("y\t1\t1; 0; -1\t\t\t\t3", "Beta has 3 values"),
         ("y\t1\t0\t\toffset", "the rule must be one of"),
         ("y\t\t\t\tOffsetConjunctive", "needs at least one parent"),

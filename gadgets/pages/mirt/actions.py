@@ -117,6 +117,7 @@ def add_to_network(screen: Screen) -> None:
         raise ModelError("Choose two different skills.")
     name = study.memory.new_name.strip() or edits.unused_name("item", model.by_name)
     screen.workspace.commit(edits.add_node(model, edits.item_response_node(name, parents, study.item)), f'Add "{name}"')
+    screen.desk.forget(name)
     study.memory.new_name, study.memory.first_skill = "", parents[0]
     study.memory.second_skill = parents[1] if parents[1:] else study.memory.second_skill
     screen.say(f'Added "{name}" ({study.title}) under {" and ".join(parents)}. Choose it under Item to edit it.')

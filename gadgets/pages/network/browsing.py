@@ -26,7 +26,7 @@ def select_node(screen: Screen, name: str) -> None:
 @action(harmless=True)
 def search(screen: Screen, words: str) -> None:
     inquiry = Inquiry(screen)
-    inquiry.memory.search = words.strip()
+    inquiry.memory.search, inquiry.memory.edited = words.strip(), set()
     if inquiry.matches:
         inquiry.reveal(inquiry.matches[0].name)
 

@@ -36,16 +36,13 @@ def _added(screen: Screen, model: Model, name: str) -> None:
     inquiry = Inquiry(screen)
     inquiry.reveal(name)
     inquiry.memory.side = "node"
-    # A deleted node of the same name may have left these behind.
-    inquiry.memory.findings.pop(name, None)
-    screen.desk.drafts.pop(name, None)
+    screen.desk.forget(name)
 
 
 @action("structure")
 def delete(screen: Screen, name: str) -> None:
     model, notes = edits.delete_node(screen.model, name)
     screen.workspace.commit(model, f'Delete "{name}"')
-    Inquiry(screen).memory.findings.pop(name, None)
     screen.say(f'Deleted "{name}". Undo brings it back.', *notes)
 
 
@@ -53,19 +50,5 @@ def delete(screen: Screen, name: str) -> None:
 def edit_structure(screen: Screen, name: str, edit: str, *arguments: Any) -> None:
     draft = structure.edited(screen.model, Draft.of(screen.model.node(name)), edit, arguments)
     notes = write_draft(screen, draft)
-    memory, node = Inquiry(screen).memory, draft.node
-    memory.selected = node.name
-    states = {
-        draft.base.states[old]: new for old, new in zip(draft.origins, node.states, strict=True) if old is not None
-    }
-
-    def renamed(finding: str | dict[str, float]) -> str | dict[str, float]:
-        if isinstance(finding, str):
-            return states.get(finding, finding)
-        return {states.get(state, state): weight for state, weight in finding.items()}
-
-    memory.findings = dict(
-        (node.name, renamed(finding)) if other == name else (other, finding)
-        for other, finding in memory.findings.items()
-    )
+    Inquiry(screen).memory.selected = draft.node.name
     screen.say(*draft.notes, *notes)

@@ -205,7 +205,9 @@ class Diagram:
 
     def _shares(self, node: Node) -> Iterator[tuple[str, float | None]]:
         beliefs = self._inquiry.beliefs
-        return zip(node.states, beliefs[node.name].tolist() if beliefs else [None] * len(node.states), strict=True)
+        if beliefs is None or node.name not in beliefs.log_probabilities:
+            return ((state, None) for state in node.states)
+        return zip(node.states, beliefs[node.name].tolist(), strict=True)
 
     def _state(self, node: Node, state: str, share: float | None, width: float, moved: str, *text: Child) -> Element:
         is_found = self._inquiry.evidence.get(node.name) == state

@@ -15,7 +15,7 @@ from models.notation import from_log
 
 @action()
 def toggle_finding(screen: Screen, name: str, state: str) -> None:
-    findings = Inquiry(screen).memory.findings
+    findings = screen.desk.findings
     if findings.get(name) == state:
         del findings[name]
     else:
@@ -29,25 +29,27 @@ def set_likelihood(screen: Screen, name: str, state: str, text: str) -> None:
     weights = dict(zip(node.states, _likelihood(inquiry, node) or [1.0] * len(node.states), strict=True))
     weights[state] = typed.number(text, f'The likelihood of "{state}"') if text.strip() else 1.0
     check_finding(node, list(weights.values()))
-    inquiry.memory.findings[name] = weights
+    screen.desk.findings[name] = weights
+    if not text.strip() and set(weights.values()) == {1}:
+        del screen.desk.findings[name]
 
 
 @action("finding")
 def enter_number(screen: Screen, name: str, text: str) -> None:
     if text.strip():
         value = typed.number(text, "The measurement")
-        state = Inquiry(screen).memory.findings[name] = state_holding(screen.model.node(name), value)
+        state = screen.desk.findings[name] = state_holding(screen.model.node(name), value)
         screen.say(f'{value:g} falls in "{state}".')
 
 
 @action("finding")
 def retract(screen: Screen, name: str) -> None:
-    Inquiry(screen).memory.findings.pop(name, None)
+    screen.desk.findings.pop(name, None)
 
 
 @action("finding")
 def clear_findings(screen: Screen) -> None:
-    Inquiry(screen).memory.findings.clear()
+    screen.desk.findings.clear()
 
 
 def described(finding: Finding) -> str:
@@ -61,7 +63,7 @@ def _likelihood(inquiry: Inquiry, node: Node) -> list[float] | None:
 
 def summary(inquiry: Inquiry) -> Child:
     evidence, beliefs = inquiry.evidence, inquiry.beliefs
-    ignored = [name for name in inquiry.memory.findings if name not in evidence]
+    ignored = [name for name in inquiry.screen.desk.findings if name not in evidence and name in inquiry.model.by_name]
     text = "Click a state to enter a finding, and again to retract it."
     if evidence and beliefs:
         is_soft = not all(isinstance(finding, str) for finding in evidence.values())
@@ -71,10 +73,10 @@ def summary(inquiry: Inquiry) -> Child:
         el(
             "div.group-head",
             el("h2", counted(len(evidence), "finding") if evidence else "No findings"),
-            button("Clear all", clear_findings(), "quiet", disabled=not inquiry.memory.findings),
+            button("Clear all", clear_findings(), "quiet", disabled=not (evidence or ignored)),
         ),
         alert(inquiry.refusal) if inquiry.refusal else hint(text),
-        bool(ignored) and caution(f"Ignored, because the model has changed: the findings on {quoted(ignored, 4)}."),
+        bool(ignored) and caution(f"Ignored, because their states have changed: the findings on {quoted(ignored, 4)}."),
     )
 
 

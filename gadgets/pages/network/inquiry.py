@@ -1,5 +1,6 @@
 """The open model with this tab's findings."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
@@ -20,16 +21,18 @@ Side = Literal["node", "balance", "next"]
 _MOST_CARDS = 16
 _MOST_ITEMS_UNFOLDED = 100
 
+_ITEMS_TOO_DENSE = "The network is too dense to predict all these items at once. Fold some, or select one."
+
 
 class NetworkMemory(BaseModel):
-    findings: dict[str, str | dict[str, float]] = {}
-    """In the order entered: a state, or a likelihood by state."""
     selected: str | None = None
     revealed: int = 0
     """Counts the times that the diagram was asked to bring the selected node into view."""
     view: View = "diagram"
     side: Side = "node"
     search: str = ""
+    edited: set[str] = set()
+    """Items changed during a search, which stay in the Q-matrix whether or not it finds them."""
     all_unfolded: bool | None = None
     toggled: set[str] = set()
     """The skills whose items are not as `all_unfolded` says."""
@@ -62,7 +65,7 @@ class Inquiry:
     def evidence(self) -> dict[str, Finding]:
         """The findings that fit the model as it is now. The others are kept, for an Undo may make them fit."""
         found: dict[str, Finding] = {}
-        for name, finding in self.memory.findings.items():
+        for name, finding in self.screen.desk.findings.items():
             states = self.model.by_name[name].states if name in self.model.by_name else ()
             if isinstance(finding, str):
                 found |= {name: finding} if finding in states else {}
@@ -99,19 +102,25 @@ class Inquiry:
         return sorted(found, key=lambda node: node.name.casefold() != words)
 
     @cached_property
-    def _answer(self) -> Posteriors | str:
-        in_view = [name for name in self.model.by_name if name not in self.hosts or self.is_unfolded(self.hosts[name])]
-        in_view = in_view if self.memory.view == "diagram" else []
+    def _answer(self) -> tuple[Posteriors | None, str | None]:
+        cards = [name for name in self.model.by_name if name not in self.hosts] if self.memory.view == "diagram" else []
+        in_trays = [name for name, host in self.hosts.items() if self.is_unfolded(host)] if cards else []
+        cards += [self.selected.name] if self.selected else []
         try:
-            return posteriors(self.network, self.evidence, in_view + ([self.selected.name] if self.selected else []))
+            # Predicting items ties their skills together, which can be too much where the skills alone are not.
+            with suppress(TooDenseError):
+                if in_trays:
+                    return posteriors(self.network, self.evidence, cards + in_trays), None
+            found = posteriors(self.network, self.evidence, cards)
         except (ImpossibleEvidenceError, TooDenseError) as error:
-            return str(error)
+            return None, str(error)
+        return found, _ITEMS_TOO_DENSE if in_trays else None
 
     @property
     def beliefs(self) -> Posteriors | None:
-        """Of the nodes in view; None if there is a `refusal`. The page stays, so that it can be put right."""
-        return None if isinstance(self._answer, str) else self._answer
+        """Of the nodes in view; after a `refusal`, of fewer or of none. The page stays, so that it can be put right."""
+        return self._answer[0]
 
     @property
     def refusal(self) -> str | None:
-        return self._answer if isinstance(self._answer, str) else None
+        return self._answer[1]

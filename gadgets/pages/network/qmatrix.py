@@ -1,18 +1,23 @@
 """The Q-matrix: items by skills, with their parameters, edited like a spreadsheet."""
 
+from itertools import zip_longest
+
 from gadgets.components.exports import csv_button, download_csv
-from gadgets.components.grid import cell, grid, paged, pasted
+from gadgets.components.grid import Paging, cell, grid, paged, pasted
 from gadgets.components.messages import hint, problem
 from gadgets.pages.network.inquiry import Inquiry
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, Element, el
 from models.network import qmatrix
-from models.network.model import Node
-from models.network.qmatrix import Column
+from models.network.drafts import Draft
+from models.network.item_rows import NAME, Column, row_of
+from models.network.model import Model, Node
 
 # Each cell is a text box, and a browser slows down beyond a few thousand of them.
 _CELLS_A_PAGE = 1800
+
+_SPARE = "one more item"
 
 _HELP = (
     "Under a skill, type the item's alpha (its beta under an offset rule), x for a default, or nothing. "
@@ -23,7 +28,7 @@ _HELP = (
 
 def _listed(inquiry: Inquiry) -> list[Node]:
     """A search narrows the rows to the items that it finds, and to those of the skills that it finds."""
-    found = {node.name for node in inquiry.matches}
+    found = {node.name for node in inquiry.matches} | inquiry.memory.edited
     return [
         item for item in inquiry.items if not inquiry.memory.search or found.intersection((item.name, *item.parents))
     ]
@@ -31,30 +36,50 @@ def _listed(inquiry: Inquiry) -> list[Node]:
 
 @action("qmatrix")
 def edit_cells(screen: Screen, row: int, column: int, text: str) -> None:
-    shown = [item.name for item in _listed(Inquiry(screen))]
-    model, notes = qmatrix.with_block(screen.model, shown, row, column, pasted(text))
+    inquiry, before = Inquiry(screen), screen.model
+    shown = [item.name for item in _listed(inquiry)]
+    model, notes = qmatrix.with_block(before, shown, row, column, pasted(text))
     screen.workspace.commit(model, "Edit the Q-matrix")
     screen.say(*notes)
+    # Nodes keep their places, and new ones come last.
+    for old, new in zip_longest(before.nodes, model.nodes):
+        if old is None:
+            screen.desk.forget(new.name)
+        elif old != new and len(old.states) == len(new.states):
+            screen.desk.carry_finding(Draft.of(old).with_node(new))
+        if old != new and inquiry.memory.search:
+            inquiry.memory.edited.add(new.name)
+    # The page slides along with rows that are added, so that the row being typed stays in view.
+    count, first_rows = len(_listed(Inquiry(screen))), screen.memory(Paging).first_rows
+    if count > len(shown) and row >= len(shown):
+        first_rows["qmatrix"] = max(first_rows.get("qmatrix", 0), count - _page_rows(model))
+
+
+def _page_rows(model: Model) -> int:
+    return max(5, min(100, _CELLS_A_PAGE // len(qmatrix.columns(model))))
 
 
 @action()
 def download_qmatrix(screen: Screen) -> None:
     columns = qmatrix.columns(screen.model)
-    rows = (qmatrix.row_of(item, digits=15) for item in Inquiry(screen).items)
+    rows = (row_of(item, digits=15) for item in Inquiry(screen).items)
     body = ([row.get(column, "") for column in columns] for row in rows)
     download_csv(screen, f"{screen.model.name} Q-matrix", [[column.title for column in columns], *body])
 
 
 def draw(inquiry: Inquiry) -> Child:
     columns, items = qmatrix.columns(inquiry.model), _listed(inquiry)
-    rows, pager = paged(inquiry.screen, "qmatrix", len(items), max(5, min(100, _CELLS_A_PAGE // len(columns))))
+    rows, pager = paged(inquiry.screen, "qmatrix", len(items), _page_rows(inquiry.model))
     headers = (
         el(f"th.{_style(column)}", el("span", column.title), scope="col", title=column.title) for column in columns
     )
-    body = [_row(row, items[row].name, columns, qmatrix.row_of(items[row])) for row in rows]
+    body = [_row(row, items[row].name, columns, row_of(items[row])) for row in rows]
+    if rows.stop == len(items):
+        # Two blank rows, so that Enter has somewhere to go before the server has answered.
+        body += [_row(len(items) + extra, name, columns, {}) for extra, name in enumerate(("a new item", _SPARE))]
     return [
         el("div.view-head", hint(_HELP), pager, csv_button("the Q-matrix", download_qmatrix())),
-        el("div.qmatrix", grid("Q-matrix", headers, [*body, _row(len(items), "a new item", columns, {})])),
+        el("div.qmatrix", grid("Q-matrix", headers, body)),
         problem(inquiry.screen, "qmatrix"),
     ]
 
@@ -71,10 +96,10 @@ def _row(row: int, name: str, columns: list[Column], cells: dict[Column, str]) -
                 edit_cells(row, index),
                 cells.get(column, ""),
                 f"{column.title} of {name}",
-                placeholder="New item" if column == qmatrix.NAME else " ",
+                placeholder="New item" if column == NAME else " ",
                 title=cells.get(column),
             ),
         )
         for index, column in enumerate(columns)
     )
-    return el("tr", boxes)
+    return el("tr.spare" if name == _SPARE else "tr", boxes, key=row)

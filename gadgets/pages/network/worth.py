@@ -121,7 +121,7 @@ def _entry(inquiry: Inquiry, entry: Entry, largest: float) -> Element:
 
 
 def next_item(inquiry: Inquiry) -> Child:
-    if inquiry.refusal:
+    if inquiry.beliefs is None:
         return None
     ranking, skill = _ranking(inquiry), _hypothesis(inquiry)[0]
     if not ranking or isinstance(inquiry.evidence.get(skill.name), str):
@@ -152,6 +152,6 @@ def _candidate(inquiry: Inquiry, name: str, bits: float, best: float) -> Element
             button(name, browsing.select_node(name), "quiet", title=node.title or name),
             el("b", f"{bits:.3f} bits"),
         ),
-        el("div.row.wrap", bar(bits / best if best else 0), answers),
-        key=name,
+        bar(bits / best if best else 0),
+        el("div.row.wrap", answers),
     )

@@ -32,6 +32,7 @@ def add_node(screen: Screen) -> None:
     model = edits.add_beside(screen.model, neighbour, name, gadget.new_states, gadget.family)
     added = [node.name for node in model.nodes[len(screen.model.nodes) :]]
     screen.workspace.commit(model, f'Add "{name}"')
+    screen.desk.forget(name)
     tuning.memory.shows_structure = True
     choose_node.run(screen, name)
     screen.say(f"Added {' and '.join(added)} to the model.")

@@ -37,6 +37,7 @@ def write_draft(screen: Screen, draft: Draft) -> list[str]:
     before, drafts = screen.model, screen.desk.drafts
     model, notes = apply_draft(before, draft)
     screen.workspace.commit(model, f'Edit "{draft.node.name}"')
+    screen.desk.carry_finding(draft)
     for name, other in open_drafts(screen).items():
         # A draft that no longer fits the model cannot follow. Its gadget says what is wrong with it.
         with suppress(ModelError):
