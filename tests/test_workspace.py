@@ -7,6 +7,7 @@ from gadgets.workspace import workspace as workspace_module
 from gadgets.workspace.store import ConflictError, Store, StoreError
 from gadgets.workspace.workspace import Workspaces
 from models.examples import example
+from tests.conftest import ROOT
 
 TUTORIAL = example("tutorial")
 
@@ -49,3 +50,13 @@ def test_a_store_from_a_later_version_is_left_alone(tmp_path):
     sqlite3.connect(tmp_path / "workspaces.sqlite3").execute("PRAGMA user_version = 2")
     with pytest.raises(StoreError, match="later thetalab"):
         Store(tmp_path)
+
+
+def test_a_version_1_store_still_opens_whole(tmp_path):
+    """The dump is never regenerated: it stands for what users already have."""
+    sqlite3.connect(tmp_path / "workspaces.sqlite3").executescript((ROOT / "tests/stored/workspace-1.sql").read_text())
+    workspace = Workspaces(Store(tmp_path), TUTORIAL).open("key")
+    assert (workspace.network.model.name, workspace.is_saved, workspace.redo_label) == ("Saved", True, "Rename")
+    workspace.travel(+1)
+    assert workspace.network.model.node("x").distribution.a == {"a": 1, "b": 2}
+    assert not workspace.is_saved

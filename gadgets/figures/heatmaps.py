@@ -29,6 +29,8 @@ class Scale:
     low: float = 0
     high: float = 1
     step: float = 0.1
+    labelled: bool = True
+    """Whether a lone panel writes the levels on its contours, which costs a millisecond or so for each."""
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -46,7 +48,7 @@ def probability_scale(palette: str) -> Scale:
 
 def rising_scale(title: str, largest: float, steps: int = 10) -> Scale:
     top = round_above(largest)
-    return Scale(title, ["#ffffff", *shades(5)[:0:-1]], 0, top, _round_step(top / steps))
+    return Scale(title, ["#ffffff", *shades(5)[:0:-1]], 0, top, _round_step(top / steps), labelled=False)
 
 
 def signed_scale(title: str, largest: float) -> Scale:
@@ -73,7 +75,7 @@ def panels(
     data, axes = [], {}
     for row, column in np.ndindex(down, across):
         on = {"xaxis": _named("x", column), "yaxis": _named("y", row)}
-        data += _panel(thetas, grids[row][column], scale, on, labelled=across == 1)
+        data += _panel(thetas, grids[row][column], scale, on, labelled=across == 1 and scale.labelled)
     # The gap is a share of one panel, so that panels stay square however many there are each way.
     width, height = (count + _GAP * (count - 1) for count in (across, down))
     ticks = {

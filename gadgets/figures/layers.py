@@ -23,7 +23,7 @@ class Placement:
 
 def layered(parents: Mapping[str, Sequence[str]]) -> list[list[str]]:
     """`parents` lists each node after its own parents. A layer that is full overflows into the next."""
-    widest = max(8, math.ceil(1.3 * math.sqrt(len(parents))))
+    widest = max(7, math.ceil(1.3 * math.sqrt(len(parents))))
     layers: list[list[str]] = []
     depths: dict[str, int] = {}
     for name, above in parents.items():

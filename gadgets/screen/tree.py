@@ -5,6 +5,7 @@ thousands of parts. Text in a tree is only ever text: there is no way to pass HT
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 Element = tuple[str, dict[str, Any], list[Any]]
@@ -19,11 +20,17 @@ def el(selector: str, *children: Child, **properties: Any) -> Element:
     >>> el("p.hint", "a", False, aria_live="polite")
     ('p', {'aria-live': 'polite', 'className': 'hint'}, ['a', None])
     """
-    tag, *classes = selector.split(".")
+    tag, classes = _parsed(selector)
     fields = {name.replace("_", "-"): value for name, value in properties.items() if value is not None}
     if classes:
-        fields["className"] = " ".join(filter(None, classes))
-    return tag, fields, [_slot(child) for child in children]
+        fields["className"] = classes
+    return tag, fields, [child if type(child) is tuple else _slot(child) for child in children]
+
+
+@cache
+def _parsed(selector: str) -> tuple[str, str]:
+    tag, _, classes = selector.partition(".")
+    return tag, classes.replace(".", " ").strip()
 
 
 def _slot(child: Child) -> Element | str | None:

@@ -45,7 +45,9 @@ def posteriors(network: Network, evidence: Evidence, names: Iterable[str] | None
         joint = joints[scopes[node.name]]
         if node.name in predicted:
             scope, log_table = query.log_table(node.name)
-            terms = np.moveaxis(log_table, scope.index(node.name), -1) + joint[..., None]
+            terms = (
+                log_table.transpose([*map(scope.index, scopes[node.name]), scope.index(node.name)]) + joint[..., None]
+            )
             found[node.name] = np.logaddexp.reduce(terms.reshape(-1, len(node.states)), axis=0)
         elif node.name in query.observed:
             found[node.name] = np.where(np.arange(len(node.states)) == query.observed[node.name], 0.0, -np.inf)

@@ -73,7 +73,7 @@ def _heatmap(study: Study, thetas: Array) -> Plot:
 
 def _surface(study: Study, thetas: Array) -> Plot:
     grid = study.item.probability(plane(thetas))
-    figure = heatmaps.surface(thetas, grid, heatmaps.probability_scale(study.memory.palette))
+    figure = heatmaps.surface(thetas[::2], grid[::2, ::2], heatmaps.probability_scale(study.memory.palette))
     return Plot("the surface", figure, _grid_rows(thetas, {study.title: grid}), "Drag to turn it.")
 
 

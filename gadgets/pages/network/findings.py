@@ -64,7 +64,7 @@ def _likelihood(inquiry: Inquiry, node: Node) -> list[float] | None:
 def summary(inquiry: Inquiry) -> Child:
     evidence, beliefs = inquiry.evidence, inquiry.beliefs
     ignored = [name for name in inquiry.screen.desk.findings if name not in evidence and name in inquiry.model.by_name]
-    text = "Click a state to enter a finding, and again to retract it."
+    text = "Click a state to enter or retract a finding."
     if evidence and beliefs:
         is_soft = not all(isinstance(finding, str) for finding in evidence.values())
         text = f"{'Likelihood' if is_soft else 'Probability'} of the evidence: {from_log(beliefs.log_evidence)}"
