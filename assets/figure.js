@@ -7,7 +7,13 @@ window.thetalab = window.thetalab || {};
 (function (thetalab) {
   const element = React.createElement;
   // The one graph configuration. Plotly's own toolbar has a button that sends the chart to its cloud.
-  const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true, showTips: false };
+  const CONFIG = {
+    displayModeBar: false,
+    showSendToCloud: false,
+    responsive: true,
+    showTips: false,
+    plotGlPixelRatio: devicePixelRatio,
+  };
   // A screen has 96 pixels an inch, so this gives 300 dpi.
   thetalab.PRINT_SCALE = 3.125;
   // Seven inches, the width of a journal's page.

@@ -40,6 +40,8 @@ def run(options: Namespace) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # The libraries' objects live as long as the server. Collecting among them stalls a request for 100 ms.
     gc.freeze()
+    # Drawing a large region makes tens of thousands of objects, none of them in a cycle.
+    gc.set_threshold(50_000)
     waitress.serve(server, sockets=[listener], threads=8, _quiet=True)
 
 
