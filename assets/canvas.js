@@ -99,7 +99,7 @@ window.thetalab = window.thetalab || {};
         "figcaption",
         null,
         button("−", "Zoom out", () => zoomBy(1 / 1.25)),
-        button(`${Math.round(zoom * 100)}%`, "Return to the usual zoom", () => choose(null)),
+        button(`${Math.round(zoom * 100)}%`, `${Math.round(zoom * 100)}%: return to the usual zoom`, () => choose(null)),
         button("+", "Zoom in", () => zoomBy(1.25)),
         button("Fit all", "Fit all", () => choose(whole)),
         element("span", { className: "caption" }),

@@ -8,7 +8,8 @@ from gadgets.pages import shell
 from gadgets.pages.mirt import actions
 from gadgets.pages.tuning import actions as tuning_actions
 from models.examples import example
-from tests.models.test_item_response import MODEL
+from tests.builders import model_of
+from tests.models.test_item_response import MODEL, SKILLS, node
 from tests.visitor import Visitor
 
 
@@ -36,3 +37,25 @@ def test_a_gadget_sends_an_item_response_node_here(tmp_path):
     visitor = Visitor(tmp_path, MODEL, "offset?node=x")
     assert "Open it in MIRT" in visitor.do(tuning_actions.ok(False))
     assert visitor.model == MODEL
+
+
+def test_opening_a_node_names_its_abilities_and_keeps_the_new_item(tmp_path):
+    visitor = Visitor(tmp_path, MODEL, "mirt")
+    visitor.do(actions.set_parameter("a1", 2.5))
+    assert "θ₁ is a, θ₂ is b." in visitor.do(actions.choose_node("x"))
+    assert "pick_panel" not in visitor.do(actions.choose_view("nine"))
+    visitor.do(actions.choose_node(""), actions.add_to_network())
+    assert visitor.model.node("item1").distribution.a == {"a": 2.5, "b": 1.8}
+
+
+def test_a_node_of_one_parent_keeps_its_form(tmp_path):
+    one = node(irt="noncompensatory", a={"a": 2}, d={"a": 1}, interaction=None) | {"parents": ["a"]}
+    visitor = Visitor(tmp_path, model_of(*SKILLS, one), "mirt?node=x")
+    visitor.do(actions.set_parameter("b", 1), actions.ok("x", False))
+    assert visitor.model.node("x").distribution.plain() == one["distribution"] | {"d": {"a": 2}}
+
+
+def test_a_steep_curve_is_drawn_to_its_peak(tmp_path):
+    visitor = Visitor(tmp_path, MODEL, "mirt")
+    steep = [actions.set_parameter("a", 100), actions.set_parameter("b", 0.025)]
+    assert ",2500.0," in visitor.do(actions.choose_view("curve"), actions.choose_model("level", "2PL"), *steep)

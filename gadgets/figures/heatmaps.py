@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from plotly.colors import diverging, sequential
 
-from gadgets.figures.style import FONT, Figure, Trace, axis, layout, round_above, shades
+from gadgets.figures.style import FONT, GRID, Figure, Trace, axis, layout, round_above, shades
 from models.arrays import Array
 
 PALETTES = {"Spectral": diverging.Spectral[::-1], "Viridis": sequential.Viridis}
@@ -85,7 +85,12 @@ def panels(
         "ticklen": 3,
         "tickcolor": FONT["color"],
     }
-    ticks |= {"dtick": 2 if compact else 1, "tickangle": 0, "tickfont": {"size": 11}}
+    ticks |= {"dtick": 1, "tickangle": 0, "tickfont": {"size": 11}}
+    if across > 1:
+        # The ends of neighbouring panels would run into each other.
+        ticks["tickvals"] = [-2, 0, 2] if compact else [-2, -1, 0, 1, 2]
+    if compact:
+        ticks |= {"showline": True, "mirror": True, "linecolor": GRID}
     notes = []
     for column in range(across):
         start = column * (1 + _GAP) / width
@@ -104,7 +109,7 @@ def panels(
         ]
     for fields in axes.values():
         fields["title"]["standoff"] = 4
-    margins = (40, 6 if compact else 100 if rows else 84, 24 if columns else 8, 40)
+    margins = (40, 6 if compact else 100 if rows else 84, 38 if rows else 24, 40)
     return Figure(
         data,
         layout(*margins, annotations=notes) | axes,
@@ -134,8 +139,9 @@ def _panel(thetas: Array, grid: Array, scale: Scale, on: dict[str, str], *, labe
     """The browser stretches a small bitmap. Plotly's own smooth shading works out every pixel, far more slowly."""
     hover = f"{THETA_1} = %{{x:.2f}}<br>{THETA_2} = %{{y:.2f}}<br><b>{scale.title} = %{{z:.3f}}</b><extra></extra>"
     colours = {"type": "heatmap", "zsmooth": "fast", "showscale": False, "hovertemplate": hover, **scale.fields}
-    # Splines through every second point are as smooth, at a quarter of the work.
-    coarse = _packed(thetas[::2], grid[::2, ::2])
+    # On a fine grid, splines through every second point are as smooth, at a quarter of the work.
+    stride = 2 if len(thetas) > 50 else 1
+    coarse = _packed(thetas[::stride], grid[::stride, ::stride])
 
     def contours(start: float, end: float, dash: str = "solid") -> Trace:
         levels = {"start": start, "end": end, "size": scale.step, "coloring": "none", "showlabels": labelled}
@@ -164,6 +170,7 @@ def _colour_bar(scale: Scale, offset: int) -> Trace:
         "x": 1,
         "xpad": offset,
         "len": 0.7,
+        "exponentformat": "e",
     }
     fields = scale.fields
     marker = {"color": [scale.low], "colorscale": fields["colorscale"], "cmin": scale.low, "cmax": scale.high}
@@ -176,7 +183,7 @@ def _colour_bar(scale: Scale, offset: int) -> Trace:
     }
 
 
-def surface(thetas: Array, grid: Array, scale: Scale) -> Figure:
+def surface(thetas: Array, grid: Array, scale: Scale, title: str) -> Figure:
     lines = {"show": True, "start": scale.step, "end": scale.high, "size": scale.step, "color": "black"}
     trace = {
         "type": "surface",
@@ -192,12 +199,17 @@ def surface(thetas: Array, grid: Array, scale: Scale) -> Figure:
         "hovertemplate": f"θ₁ = %{{x:.2f}}<br>θ₂ = %{{y:.2f}}<br>{scale.title} = %{{z:.3f}}<extra></extra>",
     }
     scene: dict[str, Any] = {
-        f"{name}axis": {"title": {"text": title}, "color": _SCENE_INK, "gridcolor": _SCENE_INK, "zeroline": False}
-        for name, title in zip("xyz", ("θ₁", "θ₂", scale.title), strict=True)
+        f"{name}axis": {"title": {"text": label}, "color": _SCENE_INK, "gridcolor": _SCENE_INK, "zeroline": False}
+        for name, label in zip("xyz", ("θ₁", "θ₂", scale.title), strict=True)
     }
     scene["zaxis"]["range"] = [scale.low, scale.high]
     scene |= {
         "camera": {"eye": {"x": -0.95, "y": -1.55, "z": 0.65}, "center": {"x": 0, "y": 0, "z": -0.15}},
         "aspectratio": {"x": 1, "y": 1, "z": 0.7},
     }
-    return Figure([trace], layout(0, 0, 0, 0, scene=scene, dragmode="turntable", uirevision="kept"), least_height=380)
+    for name in ("xaxis", "yaxis"):
+        scene[name]["tickvals"] = [-2, -1, 0, 1, 2]
+    notes = [_note(title, 0.5, 1, xanchor="center", yanchor="bottom")]
+    fields = layout(0, 0, 24, 0, scene=scene, annotations=notes, dragmode="turntable", uirevision="kept")
+    # A fixed shape, because a narrow scene cuts off the axes' titles.
+    return Figure([trace], fields, aspect=1.2, least_height=380)

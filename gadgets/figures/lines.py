@@ -8,6 +8,7 @@ from models.arrays import Array
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, less the black and the yellow.
 DISTINCT = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999999")
+FAMILY = ("#d4b9da", "#c994c7", "#b06ab8", "#8c45a0", "#71308a")
 MAIN = "#2f74d0"
 
 
@@ -34,7 +35,7 @@ def line_chart(
                 "type": "scatter",
                 "mode": "lines",
                 "name": line.name,
-                "x": thetas.round(4),
+                "x": thetas.round(8),
                 "y": line.values[panel].round(5),
                 "yaxis": f"y{suffix}",
                 "line": {"color": line.colour, "width": line.width, "dash": line.dash},

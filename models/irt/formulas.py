@@ -37,7 +37,8 @@ def sign_convention(item: Item) -> str:
     given = " and ".join(shown(difficulty) for difficulty in item.difficulties)
     flipped = " and ".join(shown(-difficulty) for difficulty in item.difficulties)
     if len(item.slopes) == 1:
-        ours = f"b is a place on the θ scale: larger is harder. The model file stores d = a · b = {given}."
+        effect = "harder" if item.slopes[0] > 0 else "easier, since a is negative"
+        ours = f"b is a place on the θ scale: larger is {effect}. The model file stores d = a · b = {given}."
     else:
         ours = "Here d is subtracted: larger is harder."
     return f"{ours} R's mirt adds its intercept, so it would print {flipped}. There is no factor of 1.7."

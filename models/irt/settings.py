@@ -68,6 +68,11 @@ class CurveSettings(_Settings, frozen=True):
         return self.model_copy(update={"a": slope, "b": difficulty / slope, "c": item.guessing or self.c})
 
 
+def level_of(item: Item) -> Level:
+    """The simplest model that has this item."""
+    return "3PL" if item.guessing else "1PL" if set(item.slopes) == {1} else "2PL"
+
+
 def free_parameters(level: Level, form: ItemForm | None) -> list[str]:
     """Those that an item depends on. No form means one ability.
 

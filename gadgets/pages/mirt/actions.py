@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gadgets.pages.mirt.study import MirtMemory, Study
+from gadgets.pages.mirt.study import Choice, Study
 from gadgets.pages.tuning import decision
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
@@ -26,6 +26,7 @@ def choose(
     value: str,
 ) -> None:
     setattr(Study(screen).memory, option, value)
+    screen.tab.problems.pop("adding", None)
 
 
 @action(harmless=True)
@@ -45,7 +46,7 @@ def choose_node(screen: Screen, name: str) -> None:
 @action("parameters")
 def choose_model(screen: Screen, option: Literal["level", "form"], value: str) -> None:
     study = Study(screen)
-    setattr(study.memory, option, value)
+    setattr(study.choice, option, value)
     study.keep()
 
 
@@ -54,9 +55,8 @@ def pick_panel(screen: Screen, trace: int) -> None:
     """Each panel is two traces, and the panels go row by row."""
     study = Study(screen)
     row, column = divmod(trace // 2, len(FORMS))
-    study.memory.level, study.memory.form = LEVELS[row], FORMS[column]
+    study.choice.level, study.choice.form = LEVELS[row], FORMS[column]
     study.memory.view = "item"
-    study.keep()
 
 
 @action("parameters", continuous=True)
@@ -65,7 +65,7 @@ def set_parameter(screen: Screen, name: str, text: float | str) -> None:
     value = typed.number(text, name)
     if name == "a" and value == 0:
         raise ModelError("a cannot be 0: the curve would be flat, and b would mean nothing.")
-    setattr(study.memory, "curve" if study.is_curve else "plane", study.settings.with_value(name, value))
+    setattr(study.choice, "curve" if study.is_curve else "plane", study.settings.with_value(name, value))
     study.keep()
 
 
@@ -76,20 +76,23 @@ def hold_ability(screen: Screen, text: float | str) -> None:
 
 @action("parameters")
 def reset(screen: Screen) -> None:
-    study, start = Study(screen), MirtMemory()
+    study, start = Study(screen), Choice()
     if study.is_curve:
-        study.memory.curve = start.curve
+        study.choice.curve = start.curve
     else:
-        study.memory.plane = start.plane
+        study.choice.plane = start.plane
     study.keep()
 
 
 @action("parameters")
 def pin(screen: Screen) -> None:
-    memory = Study(screen).memory
+    study = Study(screen)
+    memory = study.memory
+    if any(settings.item(level) == study.choice.curve.item(study.choice.level) for level, settings in memory.pinned):
+        raise ModelError("This curve is already pinned.")
     if len(memory.pinned) >= MOST_PINNED:
         raise ModelError(f"At most {MOST_PINNED} curves can be pinned. Remove one first.")
-    memory.pinned = [*memory.pinned, (memory.level, memory.curve)]
+    memory.pinned = [*memory.pinned, (study.choice.level, study.choice.curve)]
 
 
 @action("parameters")
@@ -130,4 +133,5 @@ def ok(screen: Screen, name: str, overwrite: bool) -> None:
 
 @action("decision")
 def cancel(screen: Screen, name: str) -> None:
+    Study(screen).memory.opened = None
     decision.discard(screen, name)

@@ -1,12 +1,15 @@
 """The MIRT page's choices and sliders."""
 
+from collections.abc import Sequence
+
 from gadgets.components.controls import BETA_RANGE, Range, button, field, group, icon_button, labelled, select, slider
-from gadgets.components.messages import caution, problem
+from gadgets.components.messages import caution, hint, problem
 from gadgets.figures.heatmaps import PALETTES
 from gadgets.pages.mirt import actions
 from gadgets.pages.mirt.plots import curve_name, varied_parameter
-from gadgets.pages.mirt.study import FORM_TITLES, Study, can_show
+from gadgets.pages.mirt.study import FORM_TITLES, Study
 from gadgets.pages.tuning import decision
+from gadgets.pages.tuning.descriptions import fits_mirt_page
 from gadgets.screen.tree import Child, Element, el
 from models.irt.items import FORMS, ItemForm
 from models.irt.settings import LEVELS, free_parameters
@@ -28,15 +31,15 @@ _SLIDERS = {
 
 
 def draw(study: Study) -> Child:
-    memory = study.memory
     return [
         el(
             "section.group",
             _node_choice(study),
             el(
                 "div.pair.lopsided",
-                labelled("Model", select(actions.choose_model("level"), memory.level, LEVELS)),
-                not study.is_curve and labelled("Form", select(actions.choose_model("form"), memory.form, FORM_TITLES)),
+                labelled("Model", select(actions.choose_model("level"), study.choice.level, LEVELS)),
+                not study.is_curve
+                and labelled("Form", select(actions.choose_model("form"), study.choice.form, FORM_TITLES)),
             ),
         ),
         group(
@@ -54,24 +57,35 @@ def draw(study: Study) -> Child:
 
 def _node_choice(study: Study) -> Child:
     screen = study.screen
-    names = {node.name: node.name for node in screen.model.nodes if can_show(node)}
+    names = {node.name: node.name for node in screen.model.nodes if fits_mirt_page(node)}
     asked = screen.tab.query.get("node")
     chosen = study.draft.base.name if study.draft else ""
     return [
         bool(names) and labelled("Item", select(actions.choose_node(), chosen, {"": "A new item"} | names)),
+        study.draft is not None and hint(_about_node(study, study.draft.node.parents)),
         bool(asked and not chosen)
         and caution(f'"{asked}" is not an item response node of one or two abilities, so this shows a new item.'),
     ]
 
 
+def _about_node(study: Study, parents: Sequence[str]) -> str:
+    abilities = ", ".join(f"{symbol} is {name}" for symbol, name in zip(study.abilities, parents, strict=True))
+    own = free_parameters(study.choice.level, None if study.is_curve else study.choice.form)
+    return f"{abilities}." + f" The node has only {', '.join(own)}." * (set(own) != _parameters_in_view(study))
+
+
 def _parameters_in_view(study: Study) -> set[str]:
     memory = study.memory
     if study.is_curve:
-        return set(free_parameters(memory.level, None))
-    forms: tuple[ItemForm, ...] = (memory.form, study.other_form) if memory.closeup == "difference" else (memory.form,)
+        return set(free_parameters(study.choice.level, None))
+    forms: tuple[ItemForm, ...] = (
+        (study.choice.form, study.other_form) if memory.closeup == "difference" else (study.choice.form,)
+    )
     if memory.view == "nine" or memory.closeup == "slice":
         forms = FORMS
-    return {name for form in forms for name in free_parameters("3PL" if memory.view == "nine" else memory.level, form)}
+    return {
+        name for form in forms for name in free_parameters("3PL" if memory.view == "nine" else study.choice.level, form)
+    }
 
 
 def _looking(study: Study) -> Child:
@@ -91,7 +105,7 @@ def _looking(study: Study) -> Child:
             aside=choice,
         )
     if closeup == "difference":
-        others = {form: title for form, title in FORM_TITLES.items() if form != memory.form}
+        others = {form: title for form, title in FORM_TITLES.items() if form != study.choice.form}
         return el(
             "section.group", labelled("Minus the form", select(actions.choose("other_form"), study.other_form, others))
         )
@@ -102,7 +116,7 @@ def _looking(study: Study) -> Child:
 
 def _comparing(study: Study) -> Element:
     memory = study.memory
-    families = {"none": "None"} | {name: f"As {name} varies" for name in free_parameters(memory.level, None)}
+    families = {"none": "None"} | {name: f"As {name} varies" for name in free_parameters(study.choice.level, None)}
     pinned = [f"{level}: {curve_name(level, settings)}" for level, settings in memory.pinned]
     return group(
         "Compare",
@@ -127,8 +141,7 @@ def footer(study: Study) -> Element:
         name = study.draft.base.name
         return decision.footer(screen, name, actions.ok(name), actions.cancel(name))
     skills = {skill.name: skill.name for skill in skills_of(screen.model)} | {actions.NEW_SKILL: "A new skill"}
-    abilities = ["θ"] if study.is_curve else ["θ₁", "θ₂"]
-    choices = zip(abilities, ("first_skill", "second_skill"), actions.chosen_skills(study), strict=False)
+    choices = zip(study.abilities, ("first_skill", "second_skill"), actions.chosen_skills(study), strict=False)
     usual_name = unused_name("item", screen.model.by_name)
     return el(
         "div.decision",

@@ -1,5 +1,6 @@
 """Each view's figure and its numbers, at the fineness asked for."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,8 +9,8 @@ import numpy as np
 
 from gadgets.components.exports import Rows
 from gadgets.figures import heatmaps
-from gadgets.figures.lines import DISTINCT, MAIN, Line, line_chart
-from gadgets.figures.style import Figure, round_above, shades
+from gadgets.figures.lines import DISTINCT, FAMILY, MAIN, Line, line_chart
+from gadgets.figures.style import Figure, round_above
 from gadgets.pages.mirt.study import FORM_TITLES, Study
 from models.arrays import Array
 from models.irt.items import FORMS, Item, plane
@@ -45,24 +46,30 @@ def _grid_rows(thetas: Array, grids: dict[str, Array]) -> Callable[[], Rows]:
     return rows
 
 
-def _line_rows(thetas: Array, lines: Sequence[Line], quantities: Sequence[str]) -> Callable[[], Rows]:
-    header = ["theta", *(f"{quantity}: {line.name}" for line in lines for quantity in quantities)]
+def _line_rows(
+    thetas: Array, lines: Sequence[Line], quantities: Sequence[str], axis: str = "theta"
+) -> Callable[[], Rows]:
+    header = [axis, *(f"{quantity}: {line.name}" for line in lines for quantity in quantities)]
     columns = [thetas.round(10), *(values for line in lines for values in line.values)]
     return lambda: [header, *np.column_stack(columns).tolist()]
 
 
 def _nine(study: Study, thetas: Array) -> Plot:
     memory, points = study.memory, plane(thetas)
-    grids = {(level, form): memory.plane.item(level, form).probability(points) for level in LEVELS for form in FORMS}
+    grids = {
+        (level, form): study.choice.plane.item(level, form).probability(points) for level in LEVELS for form in FORMS
+    }
     figure = heatmaps.panels(
         thetas,
         [[grids[level, form] for form in FORMS] for level in LEVELS],
         heatmaps.probability_scale(memory.palette),
-        [FORM_TITLES[form] for form in FORMS],
+        [FORM_TITLES[form].replace(" ", "<br>") for form in FORMS],
         LEVELS,
     )
     rows = _grid_rows(thetas, {" ".join(key): grid for key, grid in grids.items()})
-    return Plot("the nine panels", figure, rows, "Contours every 0.1. Click a panel to see it up close.")
+    return Plot(
+        "the nine panels", figure, rows, "Contours every 0.1." + " Click a panel to see it up close." * study.can_pick
+    )
 
 
 def _heatmap(study: Study, thetas: Array) -> Plot:
@@ -73,7 +80,9 @@ def _heatmap(study: Study, thetas: Array) -> Plot:
 
 def _surface(study: Study, thetas: Array) -> Plot:
     grid = study.item.probability(plane(thetas))
-    figure = heatmaps.surface(thetas[::2], grid[::2, ::2], heatmaps.probability_scale(study.memory.palette))
+    figure = heatmaps.surface(
+        thetas[::2], grid[::2, ::2], heatmaps.probability_scale(study.memory.palette), study.title
+    )
     return Plot("the surface", figure, _grid_rows(thetas, {study.title: grid}), "Drag to turn it.")
 
 
@@ -85,12 +94,15 @@ def _information(study: Study, thetas: Array) -> Plot:
 
 
 def _difference(study: Study, thetas: Array) -> Plot:
-    memory, points = study.memory, plane(thetas)
-    grid = study.item.probability(points) - memory.plane.item(memory.level, study.other_form).probability(points)
+    points = plane(thetas)
+    grid = study.item.probability(points) - study.choice.plane.item(study.choice.level, study.other_form).probability(
+        points
+    )
     title = f"{study.title} − {FORM_TITLES[study.other_form].lower()}"
     row, column = divmod(int(np.abs(grid).argmax()), len(thetas))
     where = ", ".join(shown(thetas[index].round(2)) for index in (column, row))
     about = f"Largest: {shown(round(grid[row, column], 3))} at θ = ({where})."
+    about = about if grid.any() else "With these parameters the two forms are the same."
     figure = heatmaps.panels(thetas, [[grid]], heatmaps.signed_scale("Difference", np.abs(grid).max()), [title])
     return Plot("the difference", figure, _grid_rows(thetas, {title: grid}), about + " Dotted contours are negative.")
 
@@ -103,8 +115,8 @@ def _slice(study: Study, thetas: Array) -> Plot:
         Line(
             FORM_TITLES[form],
             colour,
-            _curves(memory.plane.item(memory.level, form), points),
-            4 if form == memory.form else 2,
+            _curves(study.choice.plane.item(study.choice.level, form), points),
+            4 if form == study.choice.form else 2,
             dash,
         )
         for form, colour, dash in zip(FORMS, (MAIN, *DISTINCT), ("solid", "dash", "dot"), strict=False)
@@ -112,7 +124,7 @@ def _slice(study: Study, thetas: Array) -> Plot:
     names = [heatmaps.THETA_1, heatmaps.THETA_2]
     fixed = names.pop(int(memory.held_ability) - 1)
     return _line_plot(
-        "the slice", thetas, lines, f"{names[0]}, with {fixed} = {shown(memory.held_at)} ({memory.level})"
+        "the slice", thetas, lines, f"{names[0]}, with {fixed} = {shown(memory.held_at)} ({study.choice.level})"
     )
 
 
@@ -121,30 +133,43 @@ def curve_name(level: Level, settings: CurveSettings) -> str:
 
 
 def varied_parameter(study: Study) -> Literal["none", "a", "b", "c"]:
-    return study.memory.varied if study.memory.varied in free_parameters(study.memory.level, None) else "none"
+    return study.memory.varied if study.memory.varied in free_parameters(study.choice.level, None) else "none"
 
 
 def _curve(study: Study, thetas: Array) -> Plot:
     memory, varied = study.memory, varied_parameter(study)
-    thetas = np.linspace(-4, 4, 161)
+    settings = [study.choice.curve, *(pinned for _, pinned in memory.pinned)]
+    thetas = _curve_points([(each.a, b) for each in settings for b in (each.b, *_FAMILIES["b"] * (varied == "b"))])
     points, family = thetas[:, None], _FAMILIES.get(varied, ())
     lines = [
         Line(
             f"{varied} = {shown(value)}",
             shade,
-            _curves(memory.curve.with_value(varied, value).item(memory.level), points),
+            _curves(study.choice.curve.with_value(varied, value).item(study.choice.level), points),
             1.5,
         )
-        for value, shade in zip(family, shades(len(family) + 1)[-2::-1], strict=False)
+        for value, shade in zip(family, FAMILY, strict=False)
     ]
     lines += [
         Line(f"{level}: {curve_name(level, settings)}", colour, _curves(settings.item(level), points), dash="dash")
         for (level, settings), colour in zip(memory.pinned, DISTINCT, strict=False)
     ]
     lines.append(
-        Line(f"{memory.level}: {curve_name(memory.level, memory.curve)}", MAIN, _curves(study.item, points), 4)
+        Line(
+            f"{study.choice.level}: {curve_name(study.choice.level, study.choice.curve)}",
+            MAIN,
+            _curves(study.item, points),
+            4,
+        )
     )
     return _line_plot("the curves", thetas, lines, "Ability θ")
+
+
+def _curve_points(curves: Sequence[tuple[float, float]]) -> Array:
+    """Even steps, and more points where a curve with this a and b rises too steeply for them."""
+    steep = [b + np.linspace(-6, 6, 61) / a for a, b in curves if abs(a) > 4]
+    points = np.unique(np.concatenate([np.linspace(-4, 4, 161), *steep]))
+    return np.asarray(points[np.abs(points) <= 4])
 
 
 def _curves(item: Item, points: Array) -> list[Array]:
@@ -153,7 +178,7 @@ def _curves(item: Item, points: Array) -> list[Array]:
 
 def _line_plot(label: str, thetas: Array, lines: Sequence[Line], x_title: str) -> Plot:
     panels = [("P(right)", 1.0), ("Information", round_above(max(line.values[1].max() for line in lines)))]
-    rows = _line_rows(thetas, lines, [title for title, _ in panels])
+    rows = _line_rows(thetas, lines, [title for title, _ in panels], re.sub("<.*?>", "", x_title))
     return Plot(label, line_chart(thetas, lines, x_title, panels), rows, lines=lines)
 
 

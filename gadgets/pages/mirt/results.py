@@ -43,7 +43,7 @@ def _figure(plot: Plot, which: Which, pick: Bound | None = None) -> Element:
 
 
 def main(study: Study) -> Element:
-    return _figure(main_plot(study, ON_SCREEN), "main", actions.pick_panel() if study.memory.view == "nine" else None)
+    return _figure(main_plot(study, ON_SCREEN), "main", actions.pick_panel() if study.can_pick else None)
 
 
 def formula(study: Study) -> Element:
@@ -52,7 +52,7 @@ def formula(study: Study) -> Element:
     return group(
         study.title,
         hint(formulas.in_symbols(item)),
-        el("p.equation", el("b", formulas.in_numbers(item))),
+        el("p.equation", el("b", formulas.in_numbers(item).replace(" θ", "\N{NO-BREAK SPACE}θ"))),
         hint(formulas.sign_convention(item)),
         not study.is_curve
         and el(
@@ -66,7 +66,7 @@ def formula(study: Study) -> Element:
 
 def posterior(study: Study) -> Child:
     answers = after_answers(study.item)
-    abilities = ["θ"] if study.is_curve else ["θ₁", "θ₂"]
+    abilities = study.abilities
     rows = (
         el(
             "tr",

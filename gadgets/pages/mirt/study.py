@@ -1,16 +1,17 @@
 """The item under study: this tab's own, or a node of the model."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel
 
+from gadgets.pages.tuning.descriptions import fits_mirt_page
 from gadgets.screen.screen import Screen
-from models.irt.items import Item, ItemForm
-from models.irt.settings import CurveSettings, Level, PlaneSettings
+from models.irt.items import FORMS, Item, ItemForm
+from models.irt.settings import CurveSettings, Level, PlaneSettings, level_of
 from models.network.distributions import ItemResponse
 from models.network.drafts import Draft
-from models.network.model import Node
 
 FORM_TITLES: dict[str, str] = {
     "compensatory": "Compensatory",
@@ -19,13 +20,19 @@ FORM_TITLES: dict[str, str] = {
 }
 
 
-class MirtMemory(BaseModel, validate_assignment=True):
-    view: Literal["nine", "item", "curve"] = "nine"
-    closeup: Literal["heatmap", "surface", "slice", "information", "difference"] = "heatmap"
+class Choice(BaseModel, validate_assignment=True):
     plane: PlaneSettings = PlaneSettings()
     curve: CurveSettings = CurveSettings()
     level: Level = "3PL"
     form: ItemForm = "compensatory"
+
+
+class MirtMemory(BaseModel, validate_assignment=True):
+    view: Literal["nine", "item", "curve"] = "nine"
+    closeup: Literal["heatmap", "surface", "slice", "information", "difference"] = "heatmap"
+    own: Choice = Choice()
+    of_node: Choice = Choice()
+    """Apart from `own`, so that opening a node costs the user nothing that they had set up."""
     other_form: ItemForm = "noncompensatory"
     palette: Literal["Spectral", "Viridis"] = "Spectral"
     held_ability: Literal["1", "2"] = "2"
@@ -39,68 +46,69 @@ class MirtMemory(BaseModel, validate_assignment=True):
     second_skill: str | None = None
 
 
-def can_show(node: Node) -> bool:
-    """One ability needs a slope, or there is no b."""
-    distribution = node.distribution
-    if not isinstance(distribution, ItemResponse):
-        return False
-    return len(node.parents) == 2 or (len(node.parents) == 1 and distribution.a[node.parents[0]] != 0)
-
-
 class Study:
     def __init__(self, screen: Screen) -> None:
         self.screen, self.memory = screen, screen.memory(MirtMemory)
         memory, draft = self.memory, self.draft
         if draft is None:
-            memory.opened = None
+            memory.opened, self.choice = None, memory.own
             return
         node = draft.node
-        if memory.opened != draft.base.name or self.is_curve != (len(node.parents) == 1):
+        is_new = memory.opened != draft.base.name
+        if is_new or self.is_curve != (len(node.parents) == 1):
             memory.opened, memory.view = draft.base.name, "curve" if len(node.parents) == 1 else "item"
+        if is_new:
+            memory.of_node = Choice()
+        self.choice = choice = memory.of_node
         # The node has the last word: it may have been changed by Undo, by Cancel or in another tab.
         assert isinstance(node.distribution, ItemResponse)
         item = node.distribution.item(node.parents)
-        if item != self.item:
-            memory.level = "3PL" if item.guessing else "2PL"
+        if is_new or item != self.item:
+            choice.level, choice.form = level_of(item), item.form
             if self.is_curve:
-                memory.curve = memory.curve.holding(item)
+                choice.curve = choice.curve.holding(item)
             else:
-                memory.plane, memory.form = memory.plane.holding(item), item.form
+                choice.plane = choice.plane.holding(item)
 
     @cached_property
     def draft(self) -> Draft | None:
         """Of the node that the address names, if the page can show it."""
         node = self.screen.model.by_name.get(self.screen.tab.query.get("node", ""))
         draft = self.screen.desk.drafts.get(node.name, Draft.of(node)) if node else None
-        return draft if draft and can_show(draft.node) else None
+        return draft if draft and fits_mirt_page(draft.node) else None
 
     @property
     def is_curve(self) -> bool:
         return self.memory.view == "curve"
 
     @property
+    def abilities(self) -> list[str]:
+        return ["θ"] if self.is_curve else ["θ₁", "θ₂"]
+
+    @property
+    def can_pick(self) -> bool:
+        """Whether a click on a panel opens it. With a node open, that would change the node's model and form."""
+        return self.memory.view == "nine" and self.draft is None
+
+    @property
     def settings(self) -> PlaneSettings | CurveSettings:
-        return self.memory.curve if self.is_curve else self.memory.plane
+        return self.choice.curve if self.is_curve else self.choice.plane
 
     @property
     def item(self) -> Item:
-        memory = self.memory
-        return memory.curve.item(memory.level) if self.is_curve else memory.plane.item(memory.level, memory.form)
+        choice = self.choice
+        if not self.is_curve:
+            return choice.plane.item(choice.level, choice.form)
+        # With one ability the forms are the same curve, but a node keeps its own for any parent added later.
+        return replace(choice.curve.item(choice.level), form=choice.form if self.draft else "compensatory")
 
     @property
     def title(self) -> str:
-        return self.memory.level + ("" if self.is_curve else f", {FORM_TITLES[self.memory.form].lower()}")
+        return self.choice.level + ("" if self.is_curve else f", {FORM_TITLES[self.choice.form].lower()}")
 
     @property
     def other_form(self) -> ItemForm:
-        memory = self.memory
-        return (
-            memory.other_form
-            if memory.other_form != memory.form
-            else "compensatory"
-            if memory.form == "partial"
-            else "partial"
-        )
+        return next(form for form in (self.memory.other_form, *FORMS) if form != self.choice.form)
 
     def keep(self) -> None:
         """After a change to the item: an open node's draft follows it."""

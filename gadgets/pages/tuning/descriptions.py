@@ -52,9 +52,17 @@ def gadget_for(node: Node) -> Gadget | None:
     return next((gadget for gadget in GADGETS if gadget.expresses(node)), None)
 
 
+def fits_mirt_page(node: Node) -> bool:
+    """An item response node of two abilities, or of one with a slope, without which there is no b."""
+    distribution = node.distribution
+    if not isinstance(distribution, ItemResponse):
+        return False
+    return len(node.parents) == 2 or (len(node.parents) == 1 and distribution.a[node.parents[0]] != 0)
+
+
 def editor_for(node: Node) -> tuple[str, str]:
     """The title and path of the page on which a node is best edited."""
-    if isinstance(node.distribution, ItemResponse):
+    if fits_mirt_page(node):
         return "MIRT", "mirt"
     gadget = gadget_for(node)
     return (gadget.title, gadget.path) if gadget else ("Network", "network")
