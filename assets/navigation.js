@@ -5,6 +5,7 @@ window.thetalab = window.thetalab || {};
   const root = () => JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
   const here = () => location.pathname.slice(root().length) + location.search;
   let started = false;
+  thetalab.root = root;
 
   const visit = () => thetalab.act(["pages.shell.visit"], [here()]);
 

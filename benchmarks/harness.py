@@ -63,6 +63,12 @@ def open_model(page: Page, path: Path) -> None:
     settle(page)
 
 
+def upload(page: Page, path: Path) -> None:
+    page.get_by_label("Upload data").set_input_files(path)
+    page.get_by_text(f"Loaded {path.name}").wait_for(timeout=120_000)
+    settle(page)
+
+
 def settle(page: Page) -> None:
     """Wait until thetalab has drawn the answer to everything done so far."""
     page.wait_for_selector("body:not([data-busy]) main > *", state="attached")

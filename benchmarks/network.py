@@ -9,23 +9,11 @@ from playwright.sync_api import Browser
 
 from benchmarks.harness import ACED, SERVE, chromium, new_page, open_model, serving, settle
 from benchmarks.simulated import long_test
-from benchmarks.timing import Trial, clocked, floor_server, floor_trial, medians, report
+from benchmarks.timing import Trial, click, clocked, floor_server, floor_trial, medians, report
 from models.formats import json_model
 from models.network.inference import posteriors
 from models.network.roles import skills_of
 from models.network.tables import Network
-
-# From the click to the frame after the diagram's bars have changed. They all change in one update.
-_ARM = """() => {
-    window.timed = new Promise((resolve, reject) => addEventListener("click", ({timeStamp}) => {
-        setTimeout(() => reject(new Error("Nothing was redrawn")), 20000);
-        const observer = new MutationObserver(() => {
-            observer.disconnect();
-            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
-        });
-        observer.observe(document.querySelector(".canvas"), {subtree: true, attributeFilter: ["aria-pressed"]});
-    }, {once: true, capture: true}));
-}"""
 
 
 def _clicks(browser: Browser, address: str, model: Path, item: str, *, unfold: bool = False) -> Trial:
@@ -38,14 +26,7 @@ def _clicks(browser: Browser, address: str, model: Path, item: str, *, unfold: b
     page.get_by_label("Find a node").fill(item)
     page.keyboard.press("Enter")
     settle(page)
-    state = page.locator(".selected .state").first
-
-    def trial() -> float:
-        page.evaluate(_ARM)
-        state.click()
-        return float(page.evaluate("window.timed"))
-
-    return trial
+    return click(page, page.locator(".selected .state").first, ".canvas")
 
 
 def _beside_pgmpy() -> None:

@@ -2,9 +2,21 @@
 
 import random
 
+import numpy as np
+import pandas as pd
+
 from models.network.edits import new_node, new_skill
 from models.network.families import COMPENSATORY, REGRESSION
 from models.network.model import Model
+
+
+def responses(rows: int, items: int, seed: int = 0) -> pd.DataFrame:
+    """0/1 responses under a 2PL model."""
+    generator = np.random.default_rng(seed)
+    abilities = generator.normal(size=rows)
+    pairs = zip(generator.uniform(0.7, 2, items), generator.normal(size=items), strict=True)
+    columns = (generator.logistic(size=rows) < a * (abilities - b) for a, b in pairs)
+    return pd.DataFrame({f"item{number}": column.astype(np.int8) for number, column in enumerate(columns, start=1)})
 
 
 def long_test(items: int, seed: int = 0) -> Model:

@@ -2,10 +2,12 @@
 
 import random
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from playwright.sync_api import Locator, Page
 from tabulate import tabulate
@@ -21,6 +23,22 @@ _ARM = """(charts) => {
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
     }, {once: true, capture: true}));
 }"""
+
+# From the click to the frame after the first change within an element. A region changes all in one update.
+_ARM_CLICK = """(watched) => {
+    window.timed = new Promise((resolve, reject) => addEventListener("click", ({timeStamp}) => {
+        setTimeout(() => reject(new Error("Nothing was redrawn")), 20000);
+        const observer = new MutationObserver(() => {
+            observer.disconnect();
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
+        });
+        observer.observe(document.querySelector(watched), {subtree: true, attributes: true, childList: true});
+    }, {once: true, capture: true}));
+}"""
+
+_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 Trial = Callable[[], float]
 
@@ -47,6 +65,24 @@ def key_press(page: Page, slider: Locator, charts: str = ".view .front .js-plotl
     return trial
 
 
+def click(page: Page, control: Locator, watched: str) -> Trial:
+    def trial() -> float:
+        page.evaluate(_ARM_CLICK, watched)
+        control.click()
+        return float(page.evaluate("window.timed"))
+
+    return trial
+
+
+def command(*words: str | Path) -> Trial:
+    return clocked(lambda: subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+
+
+def peak_memory(*words: str | Path) -> float:
+    """Of a command, in MB. It is started from a small process, since a child's peak begins at its parent's."""
+    return float(subprocess.check_output([sys.executable, "-c", _PEAK, *words])) / 1000
+
+
 def floor_trial(page: Page, address: str) -> Trial:
     page.goto(address)
     page.wait_for_selector(".js-plotly-plot .point")
@@ -71,7 +107,9 @@ def medians(trials: Mapping[str, Trial], rounds: int, each: int = 1) -> dict[str
     return {name: statistics.median(taken[each:]) for name, taken in times.items()}
 
 
-def report(title: str, times: Mapping[str, float], targets: Mapping[str, float] | float | None = None) -> None:
+def report(
+    title: str, times: Mapping[str, float], targets: Mapping[str, float] | float | None = None, unit: str = "ms"
+) -> None:
     """The first entry is the peer. A target is the largest ratio to it that is allowed."""
     peer_name, peer = next(iter(times.items()))
     rows = []
@@ -79,4 +117,4 @@ def report(title: str, times: Mapping[str, float], targets: Mapping[str, float] 
         target = targets.get(name) if isinstance(targets, Mapping) else None if name == peer_name else targets
         verdict = "" if target is None else f"{target:g}" + (" (missed)" if taken / peer > target else "")
         rows.append([name, f"{taken:,.1f}", f"{taken / peer:.2f}", verdict])
-    print(tabulate(rows, [title, "ms", "Ratio", "Target"], tablefmt="github", disable_numparse=True), end="\n\n")
+    print(tabulate(rows, [title, unit, "Ratio", "Target"], tablefmt="github", disable_numparse=True), end="\n\n")

@@ -1,6 +1,10 @@
-"""The array type that the model layer computes with."""
+"""The array types that the model layer computes with."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]

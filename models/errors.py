@@ -20,6 +20,10 @@ class ImpossibleEvidenceError(EvidenceError):
     """The findings, taken together, have probability zero."""
 
 
+class DataError(ThetalabError):
+    """A data file cannot be read, or does not suit the analysis."""
+
+
 class TooDenseError(ThetalabError):
     """Exact inference would need more memory or time than the limits allow."""
 
@@ -41,6 +45,10 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     >>> suggestion("Alpas", ["alphas", "beta"])
     ' Did you mean "alphas"?'
     """
+    word = nearest(wrong, known)
+    return "" if word is None else f' Did you mean "{word}"?'
+
+
+def nearest(wrong: str, known: Iterable[str]) -> str | None:
     by_folded = {word.casefold(): word for word in known}
-    nearest = get_close_matches(wrong.casefold(), by_folded, n=1)
-    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+    return next((by_folded[word] for word in get_close_matches(wrong.casefold(), by_folded, n=1)), None)

@@ -12,3 +12,13 @@ INFERENCE_CELLS = 40_000_000
 
 # Rows times states times parameters: the size of the Jacobian that a fit works on.
 FIT_CELLS = 1_000_000
+
+# Data files. The bytes also bound what a compressed file unpacks to.
+DATA_BYTES = 1_000_000_000
+DATA_CELLS = 200_000_000
+DATA_ROWS = 20_000_000
+DATA_COLUMNS = 10_000
+# Every cell between A1 and the last one in use takes some 60 bytes while a workbook is read.
+WORKBOOK_CELLS = 40_000_000
+
+PATTERN_ITEMS = 1_000

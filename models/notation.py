@@ -1,4 +1,4 @@
-"""Numbers as they are written in formulas."""
+"""Numbers as they are written in formulas and messages."""
 
 from decimal import Decimal
 
@@ -26,3 +26,19 @@ def from_log(log_value: float) -> str:
     ('0.3679', '2.577e−869')
     """
     return f"{Decimal(log_value).exp():.4g}".replace("-", "−")
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.12g} {noun}{'' if count == 1 else 's'}"
+
+
+def fixed(value: float, digits: int = 2) -> str:
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    """
+    >>> p_value(0.31251), p_value(2.1e-7), p_value(0)
+    ('0.313', '2.1e−07', '<1e−300')
+    """
+    return ("<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 0.001 else f"{p:.3f}").replace("-", "−")

@@ -5,6 +5,9 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
+from models.data.reading import Reading
+from models.data.responses import understand
+from models.data.sheet import Column, Sheet, tidied
 from models.network.model import Model
 
 PLAIN_RULES = ["Compensatory", "Conjunctive", "Disjunctive"]
@@ -90,3 +93,9 @@ def models(draw, most_nodes=6, zeros=False):
         nodes.append(node)
         sizes[name] = len(states)
     return model_of(*draw(st.permutations(nodes)))
+
+
+def responses_of(columns, **reading):
+    """As if from a file with a header in row 1."""
+    made = [Column.of(name, np.array(values, dtype=object)) for name, values in columns.items()]
+    return understand(tidied(Sheet(made, np.arange(len(made[0].codes)) + 2)), Reading(**reading))

@@ -108,7 +108,8 @@ def test_app_py_is_both_a_script_and_a_wsgi_application(tmp_path):
 
 def test_the_manuals_commands_and_model_work(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
-    commands = re.findall(r"```sh\nthetalab (.*)\n", (ROOT / "docs/commands.md").read_text(encoding="utf-8"))
-    assert [main(command.split()) for command in commands] == [0, 0, 0]
+    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    commands = re.findall(r"```sh\nthetalab (?!serve)(.*)\n", manual)
+    assert {main(command.split()) for command in commands} == {0}
     [shown] = re.findall(r"```json\n(.*?)```", (ROOT / "docs/model-file.md").read_text(encoding="utf-8"), re.DOTALL)
     assert json_model.loads(shown.encode()).name == "TestNet"

@@ -1,9 +1,11 @@
 """A tab without a browser: sends actions straight to the server's side of the exchange."""
 
+import io
 import json
 
 from hypothesis import strategies as st
 
+from gadgets.components.data import actions as data_actions
 from gadgets.pages import shell
 from gadgets.screen.tab import Tab
 from gadgets.server.exchange import Request, respond
@@ -30,13 +32,17 @@ class Visitor:
 
     def do(self, *actions):
         """Gives all that the page then shows, as text."""
-        reply, _ = respond(self.workspace, Request(tab=self.tab, actions=list(actions)))
+        reply, self.file = respond(self.workspace, Request(tab=self.tab, actions=list(actions)))
         self.tab = reply["tab"]
         rest, _ = respond(self.workspace, Request(tab=self.tab, wanted=reply["pending"]))
         self.trees = [region["tree"] for region in (reply["regions"] | rest["regions"]).values()]
         shown = "".join(self.trees)
         assert "a fault of its own" not in shown
         return shown
+
+    def upload(self, content, name="data.csv"):
+        token = self.workspace.tables.receive(io.BytesIO(content.encode()))
+        return self.do(data_actions.upload(name, len(content), {"token": token}))
 
     def wander(self, data, *first, steps):
         """Use whichever controls the page offers, with sensible and senseless values."""
@@ -62,7 +68,7 @@ _TYPED = ["0.5", "0.5", "1", "2", "0", "-1", "", "x", "1e308", "1e-308", "0.2\t0
 def _controls(tree):
     if isinstance(tree, list):
         tag, properties, children = tree
-        opens_another = ("open_example", "new_model", "open_file")
+        opens_another = ("open_example", "new_model", "open_file", "upload")
         if "on" in properties and not properties.get("disabled") and not properties["on"][0].endswith(opens_another):
             yield tag, properties, children
         for child in children:

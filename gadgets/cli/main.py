@@ -7,8 +7,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gadgets.cli.terminal import printable
+from gadgets.cli import data_options
+from gadgets.cli.terminal import note
 from models.errors import ThetalabError
+
+_JSON = "print one JSON document at full precision"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except ThetalabError as error:
         for line in str(error).split("\n"):
-            print(f"thetalab: {printable(line)}", file=sys.stderr)
+            note(f"thetalab: {line}")
         return 1
     except KeyboardInterrupt:
         return 130
@@ -57,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     for reader in (cpt, infer):
         reader.add_argument("model", type=Path, metavar="MODEL", help="a model file")
         reader.add_argument("nodes", nargs="*", metavar="NODE", help="the nodes to print (default: all)")
-        reader.add_argument("--json", action="store_true", help="print one JSON document at full precision")
+        reader.add_argument("--json", action="store_true", help=_JSON)
     infer.add_argument(
         "-e",
         "--evidence",
@@ -75,6 +78,20 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     infer.add_argument("--seed", type=int, help="changes nothing, since the answers for discrete nodes are exact")
+
+    patterns = command("patterns", "count response patterns, and test whether item response curves cross")
+    data_options.add_to(patterns)
+    patterns.add_argument("--json", action="store_true", help=_JSON)
+    patterns.add_argument("--keep-order", action="store_true", help="keep the order of the file, or of --items")
+    patterns.add_argument(
+        "--subset", nargs="+", default=[], metavar="ITEM", help="patterns of these items, within rest-score groups"
+    )
+    patterns.add_argument("--model", type=Path, help="a model file, for the frequencies that it expects")
+    patterns.add_argument("-o", "--output", type=Path, metavar="OUT.gv", help="write the diagrams for Graphviz")
+    patterns.add_argument("--totals", nargs="+", type=int, default=[], metavar="N", help="draw only these totals")
+    shown = patterns.add_mutually_exclusive_group()
+    shown.add_argument("--show", choices=["observed", "all", "violations"], default="observed", help="what to draw")
+    shown.add_argument("--threshold", type=int, metavar="N", help="draw the patterns seen more than N times")
 
     command("schema", "print the JSON Schema of the model file")
     return parser

@@ -15,6 +15,10 @@ def printable(text: str) -> str:
     return spelt.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def note(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from tabulate import tabulate
 

@@ -1,8 +1,5 @@
 """Figures with their downloads, and numbers as CSV."""
 
-import csv
-import io
-import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -14,13 +11,10 @@ from gadgets.screen.page import Bound
 from gadgets.screen.screen import Screen, file_stem
 from gadgets.screen.tree import Child, Element, el
 from models.arrays import Array
+from models.formats import csv_table
+from models.formats.csv_table import Rows
 from models.network.model import Node
 from models.network.tables import all_row_states
-
-# A plain negative number is no formula.
-_FORMULA = re.compile(r"\s*(?!-\d+(\.\d+)?(e[+-]\d+)?\Z)[=+\-@]")
-
-Rows = Iterable[Sequence[str | float | None]]
 
 
 class PictureOptions(BaseModel):
@@ -77,13 +71,4 @@ def table_rows(parents: Sequence[Node], columns: Sequence[str], numbers: Array) 
 
 
 def download_csv(screen: Screen, name: str, rows: Rows) -> None:
-    # The byte-order mark is what makes Excel read accents rightly.
-    text = io.StringIO("\ufeff")
-    text.seek(1)
-    csv.writer(text).writerows([_inert(entry) for entry in row] for row in rows)
-    screen.download(name, "csv", text.getvalue(), "text/csv")
-
-
-def _inert(entry: str | float | None) -> str | float | None:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{entry}" if isinstance(entry, str) and _FORMULA.match(entry) else entry
+    screen.download(name, "csv", csv_table.dumps(rows), "text/csv")

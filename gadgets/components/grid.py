@@ -28,7 +28,7 @@ def turn_page(screen: Screen, name: str, first_row: int) -> None:
     screen.memory(Paging).first_rows[name] = max(first_row, 0)
 
 
-def paged(screen: Screen, name: str, count: int, size: int = 100) -> tuple[range, Child]:
+def paged(screen: Screen, name: str, count: int, size: int = 100, unit: str = "Rows") -> tuple[range, Child]:
     """The rows to show, and the buttons that lead to the others."""
     first = screen.memory(Paging).first_rows.get(name, 0)
     first = first if first < count else 0
@@ -36,7 +36,7 @@ def paged(screen: Screen, name: str, count: int, size: int = 100) -> tuple[range
     buttons = count > size and el(
         "span.pager",
         button("Previous", turn_page(name, first - size), "quiet", disabled=first == 0),
-        f"Rows {first + 1:,} to {rows.stop:,} of {count:,}",
+        f"{unit} {first + 1:,} to {rows.stop:,} of {count:,}",
         button("Next", turn_page(name, rows.stop), "quiet", disabled=rows.stop == count),
     )
     return rows, buttons
@@ -45,6 +45,16 @@ def paged(screen: Screen, name: str, count: int, size: int = 100) -> tuple[range
 def grid(label: str, headers: Iterable[Child], rows: Iterable[Child]) -> Element:
     table = el("Grid.grid", el("thead", el("tr", headers)), el("tbody", rows), aria_label=label)
     return el("div.scroll", table, tabIndex=0, role="region", aria_label=label)
+
+
+def listing(label: str, headers: Sequence[Child], rows: Iterable[Iterable[Child]], texts: int = 1) -> Element:
+    """A grid to read. The first `texts` columns are words, and the rest numbers."""
+    kinds = [".text" * (place < texts) for place in range(len(headers))]
+    return grid(
+        label,
+        (el("th" + kind, header, scope="col") for kind, header in zip(kinds, headers, strict=True)),
+        (el("tr", [el("td" + kind, entry) for kind, entry in zip(kinds, row, strict=True)]) for row in rows),
+    )
 
 
 def row_grid(

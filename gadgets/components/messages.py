@@ -37,10 +37,6 @@ def notice(screen: Screen) -> Element:
     return el("div", text and shown, role="status")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _dismiss_button(place: str | None) -> Element:
     return el("button.icon.close", on=dismiss(place), aria_label="Dismiss this message")
 

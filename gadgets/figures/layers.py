@@ -21,6 +21,11 @@ class Placement:
     height: float
 
 
+def moved(x: float, y: float) -> str:
+    """As an SVG transform."""
+    return f"translate({x:g} {y:g})"
+
+
 def layered(parents: Mapping[str, Sequence[str]]) -> list[list[str]]:
     """`parents` lists each node after its own parents. A layer that is full overflows into the next."""
     widest = max(7, math.ceil(1.3 * math.sqrt(len(parents))))

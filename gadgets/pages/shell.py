@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import parse_qsl
 
 from gadgets.components.controls import button, icon_button
-from gadgets.components.messages import caution, counted, notice, problem
+from gadgets.components.messages import caution, notice, problem
 from gadgets.pages.tuning.descriptions import editor_for
 from gadgets.pages.tuning.drafts import commit_draft, open_drafts
 from gadgets.screen.page import BANNER, Page, Regions, action
@@ -15,6 +15,7 @@ from models import examples, limits
 from models.errors import ModelError, quoted
 from models.formats import json_model
 from models.network.model import Model, Node
+from models.notation import counted
 
 
 def view(screen: Screen, page: Page, pages: Sequence[Page]) -> Regions:

@@ -1,9 +1,11 @@
 """Every page and every action of the application."""
 
 from gadgets.components import grid, messages
+from gadgets.components.data import actions as data_actions
 from gadgets.pages import home, shell
 from gadgets.pages.mirt import page as mirt_page
 from gadgets.pages.network import page as network_page
+from gadgets.pages.patterns import page as patterns_page
 from gadgets.pages.tuning import actions as tuning_actions
 from gadgets.pages.tuning import downloads as tuning_downloads
 from gadgets.pages.tuning.descriptions import GADGETS
@@ -11,10 +13,19 @@ from gadgets.pages.tuning.page import gadget_page
 from gadgets.screen.page import Page, actions_in
 from gadgets.screen.tree import el
 
-_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS), mirt_page.PAGE]
+_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS), mirt_page.PAGE, patterns_page.PAGE]
 PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
 ACTIONS = actions_in(
-    shell, home, grid, messages, tuning_actions, tuning_downloads, *network_page.MODULES, *mirt_page.MODULES
+    shell,
+    home,
+    grid,
+    messages,
+    tuning_actions,
+    tuning_downloads,
+    *network_page.MODULES,
+    *mirt_page.MODULES,
+    data_actions,
+    *patterns_page.MODULES,
 )
 
 _NOT_FOUND = Page(

@@ -35,7 +35,7 @@ class Screen:
         self.has_moved = False
         self.file: dict[str, str] | None = None
         self.picture: dict[str, Any] | None = None
-        self._memories: dict[tuple[str, type[BaseModel]], Any] = {}
+        self._memories: dict[tuple[str | None, type[BaseModel]], Any] = {}
 
     @property
     def network(self) -> Network:
@@ -51,17 +51,19 @@ class Screen:
         desks[document] = desks.pop(document) if document in desks else Desk()
         return desks[document]
 
-    def memory(self, kind: type[Memory]) -> Memory:
-        """A page's own state. Changes to it are kept."""
-        key = (self.workspace.step.document, kind)
+    def memory(self, kind: type[Memory], *, of_model: bool = True) -> Memory:
+        """A page's own state. Changes to it are kept; if `of_model`, apart for each model that is opened."""
+        key = (self.workspace.step.document if of_model else None, kind)
         if key not in self._memories:
-            self._memories[key] = kind.model_validate(self.desk.memories.get(kind.__name__, {}))
+            owner = self.desk if of_model else self.tab
+            self._memories[key] = kind.model_validate(owner.memories.get(kind.__name__, {}))
         memory: Memory = self._memories[key]
         return memory
 
     def packed_tab(self) -> str:
         for (document, kind), memory in self._memories.items():
-            self.tab.desks[document].memories[kind.__name__] = memory.model_dump(mode="json")
+            owner = self.tab if document is None else self.tab.desks[document]
+            owner.memories[kind.__name__] = memory.model_dump(mode="json")
         self.tab.desks = dict(list(self.tab.desks.items())[-_DESKS_KEPT:])
         self.tab.revision = self.workspace.revision
         return self.tab.model_dump_json(exclude_defaults=True)

@@ -45,6 +45,8 @@ class Tab(BaseModel):
     """The workspace's revision when this tab last drew it."""
     desks: dict[str, Desk] = {}
     """By document, so that undoing an Open also brings back the drafts."""
+    memories: dict[str, dict[str, Any]] = {}
+    """The choices of pages that work on data, whichever model is open."""
     notice: list[str] = []
     problems: dict[str, str] = {}
     """By the place on the page that shows them."""

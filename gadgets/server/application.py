@@ -11,7 +11,7 @@ from dash.fingerprint import check_fingerprint
 from flask_compress import Compress, DictCache
 from platformdirs import user_data_path
 
-from gadgets.server import identity
+from gadgets.server import identity, uploads
 from gadgets.server.exchange import Request, respond
 from gadgets.workspace.store import Store
 from gadgets.workspace.workspace import Workspaces
@@ -63,6 +63,9 @@ def create_app(model: Model | None = None) -> Dash:
         _connect(app, lane, workspaces)
     # A file arrives in base64, which is a third larger.
     app.server.config["MAX_CONTENT_LENGTH"] = 2 * limits.FILE_BYTES
+    app.server.add_url_rule(
+        app.config.routes_pathname_prefix + "upload", "upload", lambda: uploads.receive(workspaces), methods=["POST"]
+    )
     app.server.after_request(identity.give_cookie)
     _compress_scripts(app.server)
     return app

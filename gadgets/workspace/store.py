@@ -2,7 +2,8 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from models.errors import ThetalabError
@@ -14,6 +15,9 @@ PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS heads (workspace TEXT PRIMARY KEY, revision INTEGER NOT NULL, head TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS files (
     workspace TEXT NOT NULL, digest TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (workspace, digest)
+);
+CREATE TABLE IF NOT EXISTS entries (
+    workspace TEXT NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (workspace, name)
 );
 PRAGMA user_version = {STORE_VERSION};
 """
@@ -32,9 +36,10 @@ class StoreError(ThetalabError):
 
 
 class Store:
-    """For each workspace, a small head with a revision number, and files named by their digests."""
+    """For each workspace, a small head with a revision number, files named by their digests, and named entries."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._path = folder / "workspaces.sqlite3"
         self._local = threading.local()
         try:
@@ -70,6 +75,28 @@ class Store:
             raise ConflictError
         return bytes(found[0])
 
+    def entry(self, workspace: str, name: str) -> bytes | None:
+        query = "SELECT content FROM entries WHERE workspace = ? AND name = ?"
+        found = self._connection.execute(query, (workspace, name)).fetchone()
+        return found and bytes(found[0])
+
+    def update(self, workspace: str, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
+        """No other writer comes between reading the entry and writing it. None stands for no entry."""
+        with self._transaction() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if (content := change(self.entry(workspace, name))) is None:
+                connection.execute("DELETE FROM entries WHERE workspace = ? AND name = ?", (workspace, name))
+            else:
+                connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (workspace, name, content))
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._connection as connection:
+                yield connection
+        except sqlite3.OperationalError as error:
+            raise StoreError(f"The change could not be stored ({error}). Your work is as it was.") from None
+
     def write(
         self,
         workspace: str,
@@ -80,22 +107,19 @@ class Store:
         dropped: Collection[str],
     ) -> None:
         """All or nothing, and only if the workspace is still at revision `before`."""
-        try:
-            with self._connection as connection:
-                written = connection.execute(
-                    "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (workspace) "
-                    "DO UPDATE SET revision = excluded.revision, head = excluded.head WHERE revision = ?",
-                    (workspace, after, head, before),
-                )
-                if written.rowcount == 0:
-                    raise ConflictError
-                connection.executemany(
-                    "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
-                    [(workspace, *file) for file in files.items()],
-                )
-                connection.executemany(
-                    "DELETE FROM files WHERE workspace = ? AND digest = ?",
-                    [(workspace, name) for name in dropped],
-                )
-        except sqlite3.OperationalError as error:
-            raise StoreError(f"The change could not be stored ({error}). The model is as it was.") from None
+        with self._transaction() as connection:
+            written = connection.execute(
+                "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (workspace) "
+                "DO UPDATE SET revision = excluded.revision, head = excluded.head WHERE revision = ?",
+                (workspace, after, head, before),
+            )
+            if written.rowcount == 0:
+                raise ConflictError
+            connection.executemany(
+                "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
+                [(workspace, *file) for file in files.items()],
+            )
+            connection.executemany(
+                "DELETE FROM files WHERE workspace = ? AND digest = ?",
+                [(workspace, name) for name in dropped],
+            )

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from pydantic import BaseModel
 
 from gadgets.workspace.store import Store
+from gadgets.workspace.tables import Tables
 from models.formats import json_model
 from models.network.model import Model
 from models.network.tables import Network
@@ -93,6 +94,7 @@ class Workspace:
     def __init__(self, home: Workspaces, key: str, revision: int, head: Head) -> None:
         self._home, self._key = home, key
         self.revision, self.head = revision, head
+        self.tables = Tables(home.store, key)
 
     @property
     def step(self) -> Step:

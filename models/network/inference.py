@@ -76,7 +76,7 @@ class _Query:
             check_finding(node, finding)
             if isinstance(finding, str):
                 self.observed[name] = node.states.index(finding)
-        self._relevant = self._with_ancestors(evidence, set())
+        self._relevant = self._model.with_ancestors(evidence)
         self._folded = self._fold(self._relevant, {})
 
     def hidden(self, names: Iterable[str]) -> Scope:
@@ -139,17 +139,7 @@ class _Query:
 
     def _needed_for(self, scopes: list[Scope]) -> set[str]:
         """The nodes that these questions need, beyond those that the evidence needs."""
-        return self._with_ancestors({name for scope in scopes for name in scope}, self._relevant)
-
-    def _with_ancestors(self, names: Iterable[str], known: set[str]) -> set[str]:
-        found: set[str] = set()
-        waiting = list(names)
-        while waiting:
-            name = waiting.pop()
-            if name not in found and name not in known:
-                found.add(name)
-                waiting += self._model.by_name[name].parents
-        return found
+        return self._model.with_ancestors({name for scope in scopes for name in scope}, self._relevant)
 
     def _fold(self, names: set[str], into: Mapping[Scope, Array]) -> dict[Scope, Array]:
         folded = dict(into)

@@ -1,7 +1,7 @@
 """The validated, immutable model: what a model file holds."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, pairwise
@@ -121,6 +121,17 @@ class Model(Record):
 
     def parents_of(self, node: Node) -> list[Node]:
         return [self.node(name) for name in node.parents]
+
+    def with_ancestors(self, names: Iterable[str], known: Container[str] = ()) -> set[str]:
+        """The search does not pass through `known` nodes, and leaves them out."""
+        found: set[str] = set()
+        waiting = list(names)
+        while waiting:
+            name = waiting.pop()
+            if name not in found and name not in known:
+                found.add(name)
+                waiting += self.by_name[name].parents
+        return found
 
     def row_count(self, node: Node) -> int:
         return math.prod(len(parent.states) for parent in self.parents_of(node))

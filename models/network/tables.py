@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from models.arrays import Array
+from models.arrays import Array, Mask
 from models.errors import ModelError
 from models.network.dibello import Design, theta_rows
 from models.network.distributions import ROW_SUM_TOLERANCE, ItemResponse, Table
@@ -29,7 +28,7 @@ def rescaled(table: Array) -> Array:
     return np.where(np.abs(sums - 1) > 1e-14, table / sums, table)
 
 
-def unbalanced_rows(table: Array) -> NDArray[np.bool_]:
+def unbalanced_rows(table: Array) -> Mask:
     return np.asarray(np.abs(table.sum(axis=1) - 1) > ROW_SUM_TOLERANCE)
 
 

@@ -69,6 +69,12 @@ class User:
             self.control("Open").set_input_files({"name": name, "mimeType": "application/json", "buffer": content})
         self.settle()
 
+    def upload(self, content, name="data.csv"):
+        content = content.encode() if isinstance(content, str) else content
+        with self.page.expect_request(lambda request: b"actions.upload" in (request.post_data_buffer or b"")):
+            self.control("Upload data").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+        self.settle()
+
     def download(self, button):
         with self.page.expect_download() as download:
             self.click(button)

@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from gadgets.components.exports import Rows
 from gadgets.figures import heatmaps
 from gadgets.figures.lines import DISTINCT, FAMILY, MAIN, Line, line_chart
 from gadgets.figures.style import Figure, round_above
 from gadgets.pages.mirt.study import FORM_TITLES, Study
 from models.arrays import Array
+from models.formats.csv_table import Rows
 from models.irt.items import FORMS, Item, plane
 from models.irt.settings import LEVELS, CurveSettings, Level, free_parameters
 from models.network.item_posteriors import ABILITIES, PRIOR, AfterAnswer

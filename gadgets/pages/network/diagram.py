@@ -7,7 +7,7 @@ from functools import cached_property
 from gadgets.components.bars import percent, signed
 from gadgets.components.controls import button
 from gadgets.components.exports import csv_button, download_csv
-from gadgets.figures.layers import Point, layered, place
+from gadgets.figures.layers import Point, layered, moved, place
 from gadgets.figures.style import clipped
 from gadgets.pages.network import browsing, findings
 from gadgets.pages.network.inquiry import Inquiry
@@ -112,7 +112,7 @@ class Diagram:
                 for index, item in enumerate(items)
             ),
             self._card(node, (width - _WIDTH) / 2),
-            transform=_moved(*self._placement.corners[name]),
+            transform=moved(*self._placement.corners[name]),
             key=name,
         )
 
@@ -123,7 +123,7 @@ class Diagram:
                 state,
                 share,
                 _WIDTH - 2 * _PAD,
-                _moved(_PAD, _HEAD + index * _ROW),
+                moved(_PAD, _HEAD + index * _ROW),
                 el("text", clipped(state, 15), x=4, y=12),
                 el("text.end", "–" if share is None else percent(share), x=_WIDTH - 2 * _PAD - 3, y=12),
             )
@@ -135,7 +135,7 @@ class Diagram:
             self._name(node, 16, 21),
             rows,
             is_skill(self._model, node) and self._footer(node),
-            transform=_moved(left, 0),
+            transform=moved(left, 0),
         )
 
     def _footer(self, node: Node) -> Iterator[Element]:
@@ -172,7 +172,7 @@ class Diagram:
                 state,
                 share,
                 width,
-                _moved(_PAD + index * (width + 2), 16),
+                moved(_PAD + index * (width + 2), 16),
                 el("text.small", label(state, share), x=3, y=12),
             )
             for index, (state, share) in enumerate(self._shares(node))
@@ -184,7 +184,7 @@ class Diagram:
             self._name(node, 12, 20 if others else 23),
             others > 0 and el("text.end.small", f"+{others}", x=_WIDTH - _PAD, y=12),
             cells,
-            transform=_moved(left, top),
+            transform=moved(left, top),
             key=node.name,
         )
 
@@ -209,24 +209,20 @@ class Diagram:
             return ((state, None) for state in node.states)
         return zip(node.states, beliefs[node.name].tolist(), strict=True)
 
-    def _state(self, node: Node, state: str, share: float | None, width: float, moved: str, *text: Child) -> Element:
+    def _state(self, node: Node, state: str, share: float | None, width: float, shift: str, *text: Child) -> Element:
         is_found = self._inquiry.evidence.get(node.name) == state
         return el(
             "g.state",
             el("rect.track", width=round(width, 1), height=_ROW - 1),
             el("rect.fill", width=round(width * (is_found or share or 0), 1), height=_ROW - 1),
             *text,
-            transform=moved,
+            transform=shift,
             on=findings.toggle_finding(node.name, state),
             role="button",
             aria_label=f"{node.name} = {state}",
             aria_description=None if share is None else percent(share),
             aria_pressed=is_found,
         )
-
-
-def _moved(x: float, y: float) -> str:
-    return f"translate({x:g} {y:g})"
 
 
 def _path(points: Sequence[Point]) -> str:

@@ -1,7 +1,7 @@
 """Entering and retracting findings."""
 
 from gadgets.components.controls import button, field, labelled
-from gadgets.components.messages import alert, caution, counted, hint, problem
+from gadgets.components.messages import alert, caution, hint, problem
 from gadgets.pages.network.inquiry import Inquiry
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
@@ -10,7 +10,7 @@ from models import typed
 from models.errors import quoted
 from models.network.evidence import Finding, check_finding, state_holding
 from models.network.model import Node
-from models.notation import from_log
+from models.notation import counted, from_log
 
 
 @action()

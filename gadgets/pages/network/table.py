@@ -7,7 +7,7 @@ import numpy as np
 from gadgets.components.controls import button
 from gadgets.components.exports import csv_button, download_csv, table_rows
 from gadgets.components.grid import TypedCells, cell, paged, row_grid
-from gadgets.components.messages import caution, counted, hint, problem
+from gadgets.components.messages import caution, hint, problem
 from gadgets.pages.network.inquiry import Inquiry
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
@@ -18,6 +18,7 @@ from models.network.distributions import Table
 from models.network.edits import with_table
 from models.network.model import Node
 from models.network.tables import rescaled, row_states, unbalanced_rows
+from models.notation import counted
 
 
 def _typed(inquiry: Inquiry, node: Node) -> TypedCells:

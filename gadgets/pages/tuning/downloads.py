@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Literal
 
-from gadgets.components.exports import PictureOptions, Rows, download_csv, download_picture, table_rows
+from gadgets.components.exports import PictureOptions, download_csv, download_picture, table_rows
 from gadgets.figures.curve_chart import curve_chart
 from gadgets.pages.tuning.tuning import Tuning
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
+from models.formats.csv_table import Rows
 from models.network.curves import response_curves
 from models.network.effects import effects
 

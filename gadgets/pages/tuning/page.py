@@ -2,7 +2,7 @@
 
 from gadgets.components import structure
 from gadgets.components.controls import button, labelled, select, tabs
-from gadgets.components.messages import caution, counted, hint, problem
+from gadgets.components.messages import caution, hint, problem
 from gadgets.pages.tuning import actions, decision, inference, results
 from gadgets.pages.tuning.descriptions import Gadget, editor_for
 from gadgets.pages.tuning.parameters import ParameterControls
@@ -13,6 +13,7 @@ from gadgets.screen.tree import Child, Element, el, region
 from models.network.checks import cautions
 from models.network.distributions import DiBello
 from models.network.formulas import formula_lines
+from models.notation import counted
 
 
 def gadget_page(gadget: Gadget) -> Page:

@@ -8,7 +8,7 @@ from gadgets.components.bars import signed
 from gadgets.components.controls import button, labelled, select
 from gadgets.components.exports import csv_button, figure, legend
 from gadgets.components.grid import cell, paged, row_grid
-from gadgets.components.messages import counted, hint, problem
+from gadgets.components.messages import hint, problem
 from gadgets.figures.curve_chart import curve_chart
 from gadgets.pages.tuning import actions
 from gadgets.pages.tuning.downloads import download, picture, theta_columns
@@ -18,6 +18,7 @@ from models.arrays import Array
 from models.network.curves import response_curves
 from models.network.distributions import DiBello
 from models.network.tables import row_states
+from models.notation import counted
 
 # A gap that shows at the two decimals in which experts state probabilities.
 _NOTABLE_GAP = 0.005

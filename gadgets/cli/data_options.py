@@ -1,0 +1,38 @@
+"""The options of every command that reads a data file."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+# The options that take columns or values, with the role or the meaning that each gives them.
+ROLES = {"id": "identifier", "count": "count", "drop": "unused"}
+MEANINGS = {"missing": "missing", "ones": "1", "zeros": "0"}
+
+
+def add_to(parser: ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="CSV, TSV, .cas, Excel, .sav, .dta or Parquet")
+    group = parser.add_argument_group("reading the data", "Put these after DATA, with spaces between values.")
+    for option, kind, purpose in (
+        ("items", "COLUMN", "analyse only these columns"),
+        ("id", "COLUMN", "identifiers, which are never analysed"),
+        ("count", "COLUMN", "how many respondents each row stands for"),
+        ("drop", "COLUMN", "leave these columns out"),
+        ("missing", "VALUE", "more codes for a missing response"),
+        ("ones", "VALUE", "values that count as 1"),
+        ("zeros", "VALUE", "values that count as 0"),
+        ("node", "COLUMN=NODE", "the node that a column stands for; COLUMN= for none"),
+    ):
+        group.add_argument(f"--{option}", nargs="+", action="extend", default=[], metavar=kind, help=purpose)
+    group.add_argument("--flip", action="store_true", help="exchange 0 and 1")
+    group.add_argument("--cut", metavar="N|median", help="count ratings of N and above as 1, or split each evenly")
+    group.add_argument(
+        "--scores",
+        choices=["from0", "from1", "listed"],
+        help="numbers for states: the lowest state is 0, the lowest is 1, or the first listed is 1",
+    )
+    shape = group.add_mutually_exclusive_group()
+    shape.add_argument("--long", nargs=3, metavar=("RESPONDENT", "ITEM", "RESPONSE"), help="a row for each response")
+    shape.add_argument("--wide", action="store_true", help="a row for each respondent, although it looks long")
+    group.add_argument("--sheet", help="the sheet of a workbook (default: the largest)")
+    group.add_argument("--header-row", type=int, metavar="N", help="the row that names the columns; 0 if none does")
+    group.add_argument("--separator", metavar="CHARACTER", help='what divides the cells; also "tab"')
+    group.add_argument("--encoding", help="if not UTF-8, UTF-16 or Western Windows: cp1250, cp1251, cp932, …")

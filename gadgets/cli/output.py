@@ -1,0 +1,41 @@
+"""Results for other programs."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import orjson
+
+from models.errors import ThetalabError
+
+
+def print_json(document: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
+
+
+def check_output(path: Path | None, extensions: tuple[str, ...], *inputs: Path) -> None:
+    """Before the work, so that none is wasted."""
+    if path is None:
+        return
+    if path.suffix.lower() not in extensions:
+        raise ThetalabError(f"The output, {path}, must end in {' or '.join(extensions)}.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise ThetalabError(f"The output, {path}, is also an input. Give it another name.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """The file changes all at once, and only if the block succeeds."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise ThetalabError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,74 @@
+"""A page's data: the box that takes an upload and sums it up, and the tabs that lead to the preview."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from gadgets.components.controls import button, group, tabs
+from gadgets.components.data import actions
+from gadgets.components.messages import alert, caution, problem
+from gadgets.screen.page import Action, Bound
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el
+from models import limits
+from models.data.files import EXTENSIONS
+from models.data.reading import AmbiguityError
+from models.errors import DataError
+
+DATA_TAB = "data"
+
+
+class Picker:
+    def __init__(self, screen: Screen, example: str, prepare: Callable[["Picker"], list[str]]) -> None:
+        """`prepare` readies the table for the page's analysis, and gives its notes on that."""
+        self.screen, self._example, self._prepare = screen, example, prepare
+        self.table = screen.workspace.tables.current(example)
+
+    def bind(self, step: Action, *arguments: object) -> Bound:
+        return step(self._example, self.table.source, *arguments)
+
+    @cached_property
+    def _outcome(self) -> tuple[list[str], DataError | None]:
+        notes: list[str] = []
+        try:
+            notes += self.table.responses.summary()
+            notes += self._prepare(self)
+        except DataError as error:
+            return notes, error
+        return notes, None
+
+    @property
+    def fault(self) -> DataError | None:
+        return self._outcome[1]
+
+    @property
+    def shows_preview(self) -> bool:
+        return self.fault is not None or actions.previewing(self.screen).is_open
+
+    def box(self) -> Element:
+        table, (notes, _) = self.table, self._outcome
+        return group(
+            "Data",
+            el("p.file-name", table.is_example and "Example: ", el("b", table.name)),
+            el("ul.notes", (el("li", note) for note in notes)),
+            el(
+                "div.row.wrap",
+                el(
+                    "Upload", "Upload data", on=actions.upload(), largest=limits.DATA_BYTES, accept=",".join(EXTENSIONS)
+                ),
+                button("Check and correct", actions.open_preview(), "quiet"),
+                not table.is_example
+                and button("Delete", self.bind(actions.remove), "quiet", aria_label="Delete the data"),
+            ),
+            problem(self.screen, actions.UPLOAD),
+        )
+
+    def tabs(self, on: Bound, chosen: str, titles: Mapping[str, str]) -> Element:
+        """The page's own views, and the data. Until the data can be analysed there is only that."""
+        own = {} if self.fault else titles
+        return tabs("Views", on, DATA_TAB if self.shows_preview else chosen, {**own, DATA_TAB: "Data"})
+
+    def complaint(self, error: DataError) -> Child:
+        if not isinstance(error, AmbiguityError):
+            return alert(str(error))
+        answers = (button(answer.label, self.bind(actions.answer, answer.change)) for answer in error.answers)
+        return caution(str(error), el("div.row.wrap.answers", answers))

@@ -1,0 +1,103 @@
+"""Violations, item pairs and patterns as tables."""
+
+import numpy as np
+
+from gadgets.components.bars import signed
+from gadgets.components.controls import button
+from gadgets.components.exports import csv_button
+from gadgets.components.grid import listing, paged
+from gadgets.components.messages import hint
+from gadgets.pages.patterns import actions, downloads
+from gadgets.pages.patterns.survey import Survey
+from gadgets.screen.tree import Child, Element, el
+from models.notation import counted, p_value
+from models.patterns.counting import is_guttman
+from models.patterns.diagrams import is_chosen
+from models.patterns.expected import Expectation
+from models.patterns.violations import ALPHA
+
+_ROWS, _MOST_PAIRS = 50, 8
+
+
+def _link(group: int, text: str) -> Element:
+    return button(text, actions.look_around((group, text)), "quiet.bits", title="See its neighbours")
+
+
+def violations(survey: Survey) -> Child:
+    analysis = survey.analysis
+    found, items = analysis.violations, analysis.patterns.items
+    if not len(found):
+        return el("div.empty", el("p", f"No frequency rises along any of the {counted(found.tested, 'arrow')}."))
+    chosen = np.flatnonzero(is_chosen(analysis, survey.selection)[found.targets])
+    shown, pager = paged(survey.screen, "violations", len(chosen), _ROWS)
+    rows = (
+        [
+            _link(each.group, each.source),
+            _link(each.group, each.target),
+            " and ".join(items[each.position : each.position + 2]),
+            *[str(each.group)] * bool(survey.subset),
+            f"{each.counts[0]:,} → {each.counts[1]:,}",
+            p_value(each.p),
+            el("b.off", p_value(each.holm)) if each.holm < ALPHA else p_value(each.holm),
+        ]
+        for each in found.listed(chosen[shown.start : shown.stop])
+    )
+    headers = ["From", "To", "Items exchanged", *["Rest score"] * bool(survey.subset), "Counts", "Exact p", "Holm's p"]
+    return [
+        el("div.view-head", el("h2", "Item pairs that cause the most")),
+        el("div.whole", _pairs(survey)),
+        el(
+            "div.view-head",
+            el("h2", counted(len(chosen), "violation")),
+            hint(f"One-sided, and adjusted over {counted(found.tested, 'arrow')}."),
+            pager,
+            csv_button("the violations", downloads.violations()),
+        ),
+        el("div.whole", listing("Violations", headers, rows, texts=3)),
+    ]
+
+
+def _pairs(survey: Survey) -> Element:
+    items, rows = survey.analysis.patterns.items, list[list[Child]]()
+    for pair in [pair for pair in survey.analysis.violations.by_item_pair() if pair.violations][:_MOST_PAIRS]:
+        names = list(items[pair.position : pair.position + 2])
+        counts = (f"{count:,}" for count in (pair.arrows, pair.violations, pair.significant, pair.excess))
+        rows.append(
+            [
+                " and ".join(names),
+                *counts,
+                len(items) > 2 and button("Draw within rest scores", actions.check_pair(names), "quiet"),
+            ]
+        )
+    return listing("Item pairs", ["Items", "Arrows", "Violations", "Significant", "Sum of rises", "Closer look"], rows)
+
+
+def table(survey: Survey) -> Child:
+    patterns = survey.analysis.patterns
+    chosen = np.flatnonzero(is_chosen(survey.analysis, survey.selection))
+    shown, pager = paged(survey.screen, "patterns", len(chosen), _ROWS)
+    places = chosen[np.argsort(-patterns.counts[chosen], kind="stable")[shown.start : shown.stop]]
+    texts, counts, groups = patterns.texts(places), patterns.counts[places], patterns.groups[places].tolist()
+    columns: dict[str, list[Child]] = {
+        "Pattern": [
+            [_link(group, text), is_guttman(text) and el("small", "Guttman")]
+            for group, text in zip(groups, texts, strict=True)
+        ],
+        **({"Rest score": list(map(str, groups))} if patterns.rest else {}),
+        "Total": [str(text.count("1")) for text in texts],
+        "Count": [f"{count:,}" for count in counts],
+    }
+    if isinstance(survey.expectation, Expectation):
+        expected, residuals = survey.expectation.compare(texts, counts)
+        columns["Expected"] = [f"{count:,.2f}" for count in expected]
+        columns["Residual z"] = [el("b.off", signed(z)) if abs(z) > 2 else signed(z) for z in residuals]
+    return [
+        el(
+            "div.view-head",
+            el("h2", counted(len(chosen), "observed pattern")),
+            hint("The commonest first."),
+            pager,
+            csv_button("the patterns", downloads.patterns()),
+        ),
+        listing("Patterns", list(columns), zip(*columns.values(), strict=True)),
+    ]

@@ -1,0 +1,95 @@
+"""The page's state, and the analysis that follows from it."""
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gadgets.components.data.picker import Picker
+from gadgets.screen.screen import Screen
+from gadgets.workspace.cache import remembered
+from models.data.binary import Binary
+from models.errors import DataError, ThetalabError
+from models.patterns.analysis import Analysis
+from models.patterns.counting import check_length, count_patterns
+from models.patterns.diagrams import Selection
+from models.patterns.expected import Expectation
+
+View = Literal["diagram", "violations", "table"]
+
+
+class PatternChoices(BaseModel):
+    view: View = "diagram"
+    source: str = ""
+    """The table that the rest was chosen for."""
+    order: list[str] | None = None
+    """The user's own. Items that it lacks follow in the order of the file."""
+    is_conditional: bool = False
+    subset: list[str] = []
+    selection: Selection = Selection()
+    drawn_for: str = ""
+    """The items that the selection was made for."""
+
+
+def _prepare(picker: Picker) -> list[str]:
+    data = picker.table.complete(1)
+    check_length(data)
+    return list(data.notes)
+
+
+class Survey:
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.picker = Picker(screen, "lsat", _prepare)
+        self.choices = choices = screen.memory(PatternChoices, of_model=False)
+        if choices.source != self.picker.table.source:
+            choices.source, choices.order, choices.is_conditional = self.picker.table.source, None, False
+            choices.subset, choices.selection = [], Selection()
+
+    @property
+    def data(self) -> Binary:
+        return self.picker.table.complete(1)
+
+    @property
+    def subset(self) -> list[str]:
+        """Until it makes sense, the analysis is of all the items."""
+        chosen = [name for name in self.choices.subset if name in self.data.names]
+        return chosen if self.choices.is_conditional and 2 <= len(chosen) < len(self.data.names) else []
+
+    @cached_property
+    def whole(self) -> Analysis:
+        return self._analysis([])
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return self._analysis(self.subset)
+
+    def _analysis(self, subset: list[str]) -> Analysis:
+        data, wanted = self.data, self.choices.order
+        order = (
+            None if wanted is None else [name for name in dict.fromkeys([*wanted, *data.names]) if name in data.names]
+        )
+        key = (self.picker.table.key, "patterns", tuple(order or ()), frozenset(subset))
+        return remembered(key, lambda: Analysis.of(count_patterns(data, order, subset)))
+
+    @property
+    def selection(self) -> Selection:
+        """A pattern, a total or a rest score means nothing once the items have changed."""
+        choices, patterns = self.choices, self.analysis.patterns
+        if choices.drawn_for != (items := repr((patterns.items, len(patterns.rest)))):
+            choices.drawn_for = items
+            choices.selection = Selection(show=choices.selection.show, threshold=choices.selection.threshold)
+            if patterns.rest:
+                # All wrong and all right have no arrows, and would fill the page once for each rest score.
+                choices.selection.totals = set(range(1, len(patterns.items)))
+        return choices.selection
+
+    @cached_property
+    def expectation(self) -> Expectation | DataError:
+        try:
+            found = Expectation.of(self.screen.network, self.picker.table.responses, self.data, self.analysis.patterns)
+            # A network that is too dense says so here, and the rest of the page is drawn without it.
+            found.compare([], self.analysis.patterns.counts[:0])
+        except ThetalabError as error:
+            return error if isinstance(error, DataError) else DataError(str(error))
+        return found

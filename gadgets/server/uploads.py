@@ -1,0 +1,20 @@
+"""Data files arrive by a request of their own, which streams to disk and lets the browser show progress."""
+
+import flask
+
+from gadgets.server import identity
+from gadgets.workspace.store import StoreError
+from gadgets.workspace.workspace import Workspaces
+from models import limits
+
+
+def receive(workspaces: Workspaces) -> tuple[dict[str, str], int]:
+    request = flask.request
+    # Another site's page cannot send this type without a permission that is never given.
+    if request.mimetype != "application/octet-stream":
+        flask.abort(415)
+    request.max_content_length = limits.DATA_BYTES
+    try:
+        return {"token": workspaces.open(identity.workspace_key()).tables.receive(request.stream)}, 200
+    except StoreError as error:
+        return {"failure": str(error)}, 507

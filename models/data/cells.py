@@ -1,0 +1,66 @@
+"""What the text of one cell says."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+MISSING = frozenset({"", "na", "n/a", "nan", "null", ".", "*", "?", "#null!", "#n/a", "<na>"})
+
+_WORD_PAIRS = (
+    "no/yes false/true incorrect/correct wrong/right fail/pass failed/passed low/high absent/present disagree/agree "
+    "off/on unchecked/checked n/y f/t nein/ja falsch/wahr non/oui faux/vrai no/sí no/si falso/verdadero não/sim "
+    "nee/ja onwaar/waar"
+)
+WORD_PAIRS = [tuple(pair.split("/")) for pair in _WORD_PAIRS.split()]
+WORDS = {word: bit for pair in WORD_PAIRS for bit, word in enumerate(pair)}
+
+# 1,000 is left as text: it could be one or a thousand.
+_NUMBER = re.compile(r"(?![+-]?[1-9]\d{0,2},\d{3}\Z)[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+
+
+@lru_cache(4096)
+def key(text: str) -> str:
+    """One spelling for all the ways to write a value.
+
+    >>> [key(text) for text in (" Yes", "1.0", "1,0", "−99", "1e0", "1,000")]
+    ['yes', '1', '1', '-99', '1', '1,000']
+    """
+    plain = unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-")
+    value = number(plain)
+    return plain if value is None else text_of(value)
+
+
+@lru_cache(4096)
+def number(value_key: str) -> float | None:
+    if not _NUMBER.fullmatch(value_key):
+        return None
+    value = float(value_key.replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def numbers(keys: Iterable[str]) -> set[float]:
+    return {value for value in map(number, keys) if value is not None}
+
+
+def is_response(value_key: str) -> bool:
+    return value_key in WORDS or value_key in ("0", "1", "2")
+
+
+def text_of(value: object) -> str:
+    """A cell of a typed file, as a spreadsheet shows it."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(value + 0.0).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def in_order(value_key: str) -> tuple[bool, float, str]:
+    """For sorting: numbers by size, and then words."""
+    value = number(value_key)
+    return value is None, value or 0, value_key

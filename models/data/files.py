@@ -1,0 +1,34 @@
+"""From a file of any kind to a sheet."""
+
+from pathlib import Path
+
+from models.data.delimited import read_cases, read_delimited
+from models.data.reading import Layout
+from models.data.sheet import Sheet, check_bytes, tidied
+from models.data.typed_files import read_parquet, read_spss, read_stata
+from models.data.workbooks import read_workbook
+from models.errors import DataError
+
+_READERS = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat"), read_delimited),
+    ".cas": read_cases,
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), read_workbook),
+    **dict.fromkeys((".sav", ".zsav"), read_spss),
+    ".dta": read_stata,
+    ".parquet": read_parquet,
+}
+EXTENSIONS = tuple(_READERS)
+
+
+def read_sheet(path: Path, layout: Layout, name: str | None = None) -> Sheet:
+    """The extension, of `name` if one is given, says what kind of file it is. An unknown one means text."""
+    try:
+        if path.exists() and not path.is_file():
+            raise DataError("This is not an ordinary file.")
+        size = path.stat().st_size
+        check_bytes(size)
+        if not size:
+            raise DataError("The file is empty.")
+        return tidied(_READERS.get(Path(name or path).suffix.lower(), read_delimited)(path, layout))
+    except OSError as error:
+        raise DataError(f"The file cannot be read: {error.strerror}.") from None

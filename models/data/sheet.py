@@ -1,0 +1,161 @@
+"""A table of text, held as each column's distinct cells and a small number for each row.
+
+A million rows of responses then take a byte a cell, and every decision about a value is made once.
+"""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from models import limits
+from models.arrays import Integers, Mask
+from models.data import cells
+from models.errors import DataError, suggestion
+
+_FEW_LEVELS = 12
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    levels: Sequence[str]
+    """Without their padding. Two may be equal, and some may be in no row."""
+    codes: Integers
+    """For each row, its cell's place in `levels`."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What an SPSS or Stata file says that its values mean."""
+
+    @classmethod
+    def of(cls, name: str, values: Any, labels: Mapping[Any, str] | None = None) -> Self:
+        is_coded = isinstance(values.dtype, pd.CategoricalDtype)
+        codes, distinct = (values.array.codes, values.array.categories) if is_coded else pd.factorize(values)
+        levels = [(value if type(value) is str else cells.text_of(value)).strip() for value in distinct.tolist()]
+        # pandas gives a missing value the code −1.
+        kind = np.min_scalar_type(len(levels))
+        return cls(
+            name,
+            [*levels, ""],
+            codes.astype(kind)
+            if codes.min(initial=0) >= 0
+            else np.where(codes < 0, len(levels), codes.astype(int)).astype(kind),
+            {cells.text_of(value): label for value, label in (labels or {}).items()},
+        )
+
+    @cached_property
+    def counts(self) -> Integers:
+        # Counting one value at a time is quicker while they are few, since the codes need no wider type.
+        if len(self.levels) > _FEW_LEVELS:
+            return np.bincount(self.codes, minlength=len(self.levels))
+        return np.array([np.count_nonzero(self.codes == place) for place in range(len(self.levels))])
+
+    @cached_property
+    def variety(self) -> int:
+        return int(np.count_nonzero(self.counts))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [cells.key(level) for level in self.levels]
+
+    @cached_property
+    def tally(self) -> Counter[str]:
+        """The number of rows with each value."""
+        tally: Counter[str] = Counter()
+        for key, count in zip(self.keys, self.counts.tolist(), strict=True):
+            tally[key] += count
+        return +tally
+
+    @property
+    def is_blank(self) -> Mask:
+        return np.array([not level for level in self.levels]).take(self.codes)
+
+    def cell(self, row: int) -> str:
+        return self.levels[int(self.codes[row])]
+
+    def first_with(self, key: str) -> int:
+        return int(np.array([own == key for own in self.keys])[self.codes].argmax())
+
+    def labelled(self) -> Self:
+        return replace(self, levels=[self.labels.get(level, level) for level in self.levels], labels={})
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    columns: Sequence[Column]
+    rows: Integers
+    """Each row's number in the file, as a spreadsheet would show it."""
+    notes: Sequence[str] = ()
+    """All that was left out or renamed."""
+    found: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of `Layout` that apply to this kind of file, as they were taken."""
+    sheet_names: Sequence[str] = ()
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def column(self, name: str) -> Column:
+        if name not in self.by_name:
+            raise DataError(f'There is no column named "{name}".{suggestion(name, self.by_name)}')
+        return self.by_name[name]
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes + sum(column.codes.nbytes + 80 * len(column.levels) for column in self.columns)
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, most, what in (
+        (columns, limits.DATA_COLUMNS, "columns"),
+        (rows, limits.DATA_ROWS, "rows"),
+        (rows * columns, limits.DATA_CELLS, "cells"),
+    ):
+        if count > most:
+            raise DataError(f"The table has {count:,} {what}, and the limit is {most:,}.")
+
+
+def check_bytes(size: int, what: str = "The file has") -> None:
+    if size > limits.DATA_BYTES:
+        raise DataError(f"{what} {size / 1e6:,.0f} MB, and the limit is {limits.DATA_BYTES // 10**6:,} MB.")
+
+
+def tidied(sheet: Sheet) -> Sheet:
+    """Without empty rows, empty columns that have no name, or totals; and with a name of its own for each column."""
+    kept, notes = np.zeros(len(sheet.rows), dtype=bool), list(sheet.notes)
+    for column in sheet.columns:
+        if not kept.all():
+            kept |= ~column.is_blank
+    for row in np.flatnonzero(kept)[:-4:-1]:
+        first = next(text for column in sheet.columns if (text := column.cell(row)))
+        if first.casefold().rstrip(":") not in _TOTALS:
+            break
+        kept[row] = False
+        notes.append(f'Row {sheet.rows[row]:,} starts with "{first}", and is left out.')
+    if not kept.any():
+        raise DataError("The table has no rows of data.")
+    if not kept.all():
+        columns = [replace(column, codes=column.codes[kept]) for column in sheet.columns]
+        sheet = replace(sheet, columns=columns, rows=sheet.rows[kept])
+
+    names = [" ".join(unicodedata.normalize("NFC", column.name).split()) for column in sheet.columns]
+    taken, seen, columns = set(names), Counter[str](), []
+    for place, (name, column) in enumerate(zip(names, sheet.columns, strict=True), start=1):
+        if not name and column.is_blank.all():
+            continue
+        wanted = name or f"Column {place}"
+        seen[wanted] += 1
+        own = wanted
+        while own in taken and (own != name or seen[wanted] > 1):
+            seen[wanted] = max(seen[wanted] + (own != wanted), 2)
+            own = f"{wanted} ({seen[wanted]})"
+        taken.add(own)
+        if name and own != name:
+            notes.append(f'More than one column is named "{name}": column {place} is renamed "{own}".')
+        columns.append(replace(column, name=own))
+    return replace(sheet, columns=columns, notes=notes)

@@ -1,0 +1,86 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from models import limits
+from models.data import cells
+from models.data.heading import HEAD_ROWS, find_heading
+from models.data.reading import Layout
+from models.data.sheet import Column, Sheet, check_bytes, check_shape
+from models.errors import DataError, quoted
+
+# The address of a cell that holds something. One that is only formatted closes its own tag.
+_COLUMN = re.compile(rb""" r=["']([A-Za-z]+)\d+["'][^>/]*>""")
+_ROW = re.compile(rb""" r=["'][A-Za-z]+(\d+)["'][^>/]*>""")
+_BLOCK = 1 << 24
+
+
+def read_workbook(path: Path, layout: Layout) -> Sheet:
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        names = workbook.sheet_names
+        chosen = _chosen(workbook, layout.sheet)
+    except PasswordError:
+        raise DataError("The workbook has a password. Save a copy without one.") from None
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise DataError(f"The file is damaged, or is not an Excel workbook ({error}).") from None
+    check_shape(chosen.total_height + 1, chosen.total_width + 1)
+    grid = np.array(chosen.to_python(skip_empty_area=False), dtype=object, ndmin=2)
+    head = [[cells.text_of(value) for value in row] for row in grid[:HEAD_ROWS].tolist() if row]
+    heading = find_heading(head, layout.header_row)
+    columns = [Column.of(heading.name(place), values) for place, values in enumerate(grid[heading.skipped :].T)]
+    if not heading.row:
+        columns = [column for column in columns if not column.is_blank.all()]
+    notes = [f'The sheet is "{chosen.name}", of {quoted(names)}.'] if names[1:] else []
+    rows = np.arange(heading.skipped, len(grid), dtype=np.int32) + 1
+    return Sheet(columns, rows, notes + heading.notes, {"sheet": chosen.name, "header_row": heading.row}, names)
+
+
+def _chosen(workbook: CalamineWorkbook, name: str | None) -> CalamineSheet:
+    """By default the largest, since the first is often a cover or a codebook."""
+    if name is not None and name not in workbook.sheet_names:
+        raise DataError(f'There is no sheet named "{name}". The sheets are {quoted(workbook.sheet_names)}.')
+    visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    if not (names := visible if name is None else [name]):
+        raise DataError("The workbook has no visible sheet.")
+    return max(
+        (workbook.get_sheet_by_name(own, load_merged_cells=False) for own in names),
+        key=lambda sheet: sheet.height * sheet.width,
+    )
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is held as a full rectangle, so one cell in the far corner of a tiny file would fill the memory."""
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise DataError("This compressed file is not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
+        check_bytes(sum(part.file_size for part in archive.infolist()), "The workbook unpacks to")
+        for part in archive.infolist():
+            width, height, tail = 0, 0, b""
+            with archive.open(part) as file:
+                while block := file.read(_BLOCK):
+                    text, tail = tail + block, block[-200:]
+                    width = max([width, *map(_column_number, set(_COLUMN.findall(text)))])
+                    height = max([height, *(int(row[:12]) for row in set(_ROW.findall(text)))])
+            if width * height > limits.WORKBOOK_CELLS:
+                raise DataError(
+                    f"A sheet reaches over {height:,} rows and {width:,} columns, and the limit for a workbook is "
+                    f"{limits.WORKBOOK_CELLS:,} cells. Delete any stray cells, or save the sheet as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    """
+    >>> _column_number(b"AB")
+    28
+    """
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters[:6].upper())))

@@ -1,0 +1,67 @@
+"""All that is worked out from one set of patterns.
+
+Loevinger's H is the sum of the item pairs' covariances over the largest sum that the margins allow, and an
+item's H is the same over its own pairs (Mokken 1971).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Array
+from models.patterns.counting import Patterns
+from models.patterns.violations import Violations
+
+_BLOCK_CELLS = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    patterns: Patterns
+    violations: Violations
+    shares: Array
+    """Of 1s, for each item."""
+    scale_h: float
+    item_h: Array
+    guttman: int
+    """The number of respondents with a pattern 0…01…1."""
+
+    @classmethod
+    def of(cls, patterns: Patterns) -> Self:
+        both = _both_right(patterns)
+        shares = both.diagonal().copy()
+        independent = np.outer(shares, shares)
+        covariance, largest = both - independent, np.minimum.outer(shares, shares) - independent
+        for matrix in (covariance, largest):
+            np.fill_diagonal(matrix, 0)
+        has_error = np.zeros(len(patterns.counts), dtype=bool)
+        for _, falling in patterns.swaps():
+            has_error |= falling
+        return cls(
+            patterns,
+            Violations(patterns),
+            shares,
+            float(covariance.sum() / largest.sum()),
+            covariance.sum(axis=1) / largest.sum(axis=1),
+            int(patterns.counts[~has_error].sum()),
+        )
+
+    @property
+    def respondents(self) -> int:
+        return int(self.patterns.counts.sum())
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * self.patterns.packed.nbytes + 10 * len(self.patterns.arrows.sources) + self.violations.nbytes
+
+
+def _both_right(patterns: Patterns) -> Array:
+    """For each pair of items, the share of respondents with 1 on both."""
+    size = len(patterns.items)
+    both, step = np.zeros((size, size)), _BLOCK_CELLS // size
+    for start in range(0, len(patterns.counts), step):
+        block = slice(start, start + step)
+        bits = patterns.bits(block).astype(float)
+        both += bits.T @ (bits * patterns.counts[block, None])
+    return both / float(patterns.counts.sum())

@@ -1,0 +1,229 @@
+"""Files as people save them give the sheet of the clean file, or a message that names the cause."""
+
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models import limits
+from models.data.binary import binary, complete
+from models.data.files import EXTENSIONS, read_sheet
+from models.data.reading import Layout, Reading
+from models.data.responses import understand
+from models.errors import DataError
+
+FRAME = pd.DataFrame(
+    {"id": ["007", "008", "Zoë", "010"], "Größe": [1, 0, 1, 0], "b": [0, 0, 1, 1], "c d": [1, 1, 1, 0]}
+)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+LINES = CLEAN.splitlines()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(content, name="data.csv", **layout):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_sheet(tmp_path / name, Layout(**layout))
+
+    return read_content
+
+
+def cells_of(sheet):
+    return {column.name: [column.levels[code] for code in column.codes] for column in sheet.columns}
+
+
+def items_of(sheet):
+    items = binary(understand(sheet, Reading()))
+    return dict(zip(items.names, items.values.tolist(), strict=True))
+
+
+def assert_clean(sheet):
+    assert items_of(sheet) == FRAME.drop(columns="id").to_dict("list")
+    assert cells_of(sheet)[sheet.columns[0].name] == list(FRAME["id"])
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": FRAME.astype(dict.fromkeys(FRAME.columns[1:], float)).to_csv(index=False, sep=";", decimal=","),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "old mac, with a title": ("Spring test\n\n" + CLEAN).replace("\n", "\r"),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308"),
+    "padded": CLEAN.replace(",", " , "),
+    "quoted": FRAME.to_csv(index=False, quoting=1).replace(",", ", "),
+    "blank lines": "\n\n" + CLEAN.replace("\n", "\n\n") + "  \n,,,\n",
+    "trailing columns": CLEAN.replace("\n", ",,\n"),
+    "trailing separators below the header": LINES[0] + "\n" + ",\n".join(LINES[1:]) + ",",
+    "title": "Spring test, form A\n\n" + CLEAN,
+    "title from a spreadsheet": "Spring test;;;\nRespondents;4;;\n;;;\n" + CLEAN.replace(",", ";"),
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "groups above": ",Part A,,Part B\n" + CLEAN,
+    "question texts below": "\n".join([LINES[0], "Who,How big?,Second,Third", *LINES[1:]]),
+    "totals": CLEAN + "Total,2,2,3\nMean,0.5,0.5,0.75\n",
+    "R's write.csv": CLEAN.replace("id", '""'),
+    "R's write.table": FRAME.to_csv(index=False, sep=" ").replace("id ", "", 1),
+    "Netica": "// ~->[CASE-1]->~\n// Made by Netica, on a day, at a time\n\n" + CLEAN.replace(",", "\t"),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED_AS)
+def test_text_as_it_is_saved(read, kind):
+    assert_clean(read(SAVED_AS[kind]))
+
+
+def test_a_case_file_with_columns_lined_up(read):
+    sheet = read("// ~->[CASE-1]->~\nIDnum  NumCases\tA    B\n  1    2\tYes  *\n  2    1\tNo   No\n", "x.cas")
+    assert cells_of(sheet) == {"IDnum": ["1", "2"], "NumCases": ["2", "1"], "A": ["Yes", "No"], "B": ["*", "No"]}
+
+
+def test_an_accent_far_down_a_windows_file(read):
+    sheet = read(("id,a\n" + "".join(f"{row},1\n" for row in range(100_000)) + "Zoë,0\n").encode("cp1252"))
+    assert sheet.columns[0].cell(-1) == "Zoë"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_empty_first_cell_keeps_its_place(read, end):
+    assert cells_of(read("a,b\n,1\n0,\n,0\n".replace("\n", end))) == {"a": ["", "0", ""], "b": ["1", "", "0"]}
+
+
+def test_another_alphabet_is_named(read):
+    assert list(read("Вопрос,б\n1,0\n".encode("cp1251"), encoding="cp1251").by_name) == ["Вопрос", "б"]
+
+
+@pytest.mark.parametrize("names", ["1,2,3,4", "n,y,t,f", "id,1,2,3"])
+def test_items_named_by_numbers_or_letters(read, names):
+    sheet = read(f"Title\n{names}\n1,0,1,0\n0,0,1,1\n1,1,0,0\n")
+    assert (list(sheet.by_name), len(sheet.rows)) == (names.split(","), 3)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,0,1\n0,0,1\n1,1,0\n", "yes,no,no\nno,no,yes\nno,yes,no\n", "Ann,1,0\nBo,0,1\nCy,1,1\n"]
+)
+def test_without_a_header_no_row_is_lost(read, text):
+    sheet = read(text)
+    assert (list(sheet.by_name), len(sheet.rows)) == (["V1", "V2", "V3"], 3)
+
+
+def test_two_columns_with_one_name_are_renamed_in_plain_sight(read):
+    sheet = read("a,a,a (2),b\n1,0,1,0\n0,1,1,1\n")
+    assert list(sheet.by_name) == ["a", "a (3)", "a (2)", "b"]
+    assert sheet.notes == ['More than one column is named "a": column 2 is renamed "a (3)".']
+
+
+def workbook(*sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets:
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def test_an_untidy_workbook(read):
+    rows = [[None, *row] for row in [list(FRAME.columns), *FRAME.to_numpy().tolist()]]
+    rows[1][2], rows[2][2] = True, "0 "
+    content = workbook(("Read me", [["Notes"]]), ("Data", [["Spring test"], [], *rows]), ("Empty", []))
+    sheet = read(content, "data.XLSX")
+    assert_clean(sheet)
+    assert (sheet.found["sheet"], sheet.rows.tolist()) == ("Data", [4, 5, 6, 7])
+    with pytest.raises(DataError, match="empty"):
+        read(content, "data.xlsx", sheet="Empty")
+
+
+@pytest.mark.parametrize("name", ["data.sav", "data.dta", "data.parquet"])
+def test_typed_files(tmp_path, name):
+    frame, path = FRAME.rename(columns={"Größe": "a", "c d": "c"}), tmp_path / name
+    frame.loc[3, "b"] = np.nan
+    writers = {"data.sav": pyreadstat.write_sav, "data.dta": pyreadstat.write_dta}
+    writers.get(name, pd.DataFrame.to_parquet)(frame, path)
+    sheet = read_sheet(path, Layout())
+    assert items_of(sheet) == {"a": [1, 0, 1, 0], "b": [0, 0, 1, -1], "c": [1, 1, 1, 0]}
+    assert cells_of(sheet)["id"] == list(FRAME["id"])
+
+
+def test_spss_labels_and_declared_missing_codes(tmp_path):
+    labels = {name: {1: "Yes", 2: "No", 9: "Refused"} for name in "ab"}
+    frame = pd.DataFrame({"a": [1, 2, 9], "b": [2, 2, 1]})
+    pyreadstat.write_sav(frame, tmp_path / "x.sav", variable_value_labels=labels, missing_ranges={"a": [9]})
+    assert items_of(read_sheet(tmp_path / "x.sav", Layout())) == {"a": [1, 0, -1], "b": [0, 0, 1]}
+
+
+def test_long_whole_numbers_in_parquet_keep_their_digits(tmp_path):
+    pd.DataFrame({"id": pd.array([2**60 + 1, None], "Int64"), "a": [True, False]}).to_parquet(tmp_path / "x.parquet")
+    assert cells_of(read_sheet(tmp_path / "x.parquet", Layout())) == {
+        "id": [str(2**60 + 1), ""],
+        "a": ["TRUE", "FALSE"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "x.csv", "empty"),
+        ("a,b\n", "x.csv", "no rows"),
+        (CLEAN + "011,1,0,1,1\n", "x.csv", "Row 6 has more cells"),
+        ("Title\n" + CLEAN + "x,1,0,1\n" * 300 + "011,1,0,1,1,0\n", "x.csv", "Row 307 has more cells"),
+        (CLEAN + '"011,1,0,1\n', "x.csv", "quotation mark opens in row 6"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(100), "x.csv", "not a table"),
+        *((CLEAN, f"x.{kind}", "damaged") for kind in ("xlsx", "xls", "sav", "dta", "parquet")),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_files(read, content, name, cause):
+    with pytest.raises(DataError, match=cause):
+        read(content, name)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("BYTES", 20), ("CELLS", 11), ("ROWS", 2), ("COLUMNS", 3)])
+@pytest.mark.parametrize("name", ["x.csv", "x.xlsx", "x.sav", "x.parquet"])
+def test_limits(tmp_path, monkeypatch, limit, value, name):
+    frame, path = FRAME.set_axis(list("abcd"), axis=1), tmp_path / name
+    writers = {"x.csv": pd.DataFrame.to_csv, "x.xlsx": pd.DataFrame.to_excel, "x.sav": pyreadstat.write_sav}
+    writers.get(name, pd.DataFrame.to_parquet)(frame, path)
+    monkeypatch.setattr(limits, f"DATA_{limit}", value)
+    with pytest.raises(DataError, match="the limit is"):
+        read_sheet(path, Layout())
+
+
+def test_limits_are_above_what_users_bring():
+    assert limits.DATA_CELLS >= 10**6 * 101
+    assert 10**6 * 100 * len("incorrect,") <= limits.DATA_BYTES
+
+
+def test_a_small_workbook_cannot_fill_the_memory(read, monkeypatch):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["XFD1048576"] = "a", 1
+    book.save(content)
+    with pytest.raises(DataError, match="1,048,576 rows and 16,384 columns"):
+        read(content.getvalue(), "x.xlsx")
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", bytes(3_000_000))
+    monkeypatch.setattr(limits, "DATA_BYTES", 1_000_000)
+    with pytest.raises(DataError, match="unpacks to 3 MB"):
+        read(content.getvalue(), "x.xlsx")
+
+
+PIECES = [*'01,;\t \n\r"', "\n", ",", "yes", "NA", "id", "Freq", "9", "2", "é", "Total", "//", "\0", "-1", "1e999"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join), st.sampled_from([".csv"] * 20 + list(EXTENSIONS)))
+def test_any_text_gives_items_or_a_message(tmp_path_factory, text, extension):
+    path = tmp_path_factory.mktemp("data") / f"x{extension}"
+    path.write_bytes(text.encode())
+    try:
+        outcome = set(complete(binary(understand(read_sheet(path, Layout()), Reading()))).values.flat)
+    except DataError as error:
+        outcome = str(error)
+    assert outcome == {0, 1} or outcome.endswith((".", "?"))

@@ -1,0 +1,62 @@
+"""The patterns page and the data picker, without a browser."""
+
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gadgets.components.data import actions
+from gadgets.pages.patterns import downloads
+from models.errors import DataError
+from models.examples import example
+from tests.visitor import Visitor
+
+SMALL = "id,=a,b,c\nx,1,0,1\ny,0,1,1\nz,1,1,0\n"
+TABLES = [SMALL, "a,b,c\n1,2,3\n2,3,9\n3,1,1\n", "id,item,score\np,a,1\np,b,0\nq,a,0\nq,b,1\nr,a,1\nr,b,1\n"]
+
+
+@settings(max_examples=40)
+@given(st.sampled_from([None, *TABLES]), st.data())
+def test_any_use_of_the_controls_gives_a_page_or_a_message(tmp_path_factory, table, data):
+    visitor = Visitor(tmp_path_factory.mktemp("store"), example("lsat"), "patterns")
+    if table:
+        visitor.upload(table)
+    visitor.wander(data, steps=16)
+    assert visitor.model == example("lsat")
+
+
+def test_only_the_current_file_is_kept_and_a_bad_one_changes_nothing(tmp_path):
+    visitor = Visitor(tmp_path, example("tutorial"), "patterns")
+    visitor.upload(TABLES[1])
+    visitor.upload(SMALL, "good.csv")
+    shown = visitor.upload("a,b\n", "bad.csv")
+    assert "bad.csv was not loaded" in shown
+    assert "3 rows of 3 items" in shown
+    assert [path.read_text() for path in (tmp_path / "uploads/key").iterdir()] == [SMALL]
+    assert "LSAT" in visitor.do(actions.remove("lsat", visitor.workspace.tables.current("lsat").source))
+    assert not list((tmp_path / "uploads/key").iterdir())
+
+
+def test_an_upload_belongs_to_its_workspace(tmp_path):
+    visitor = Visitor(tmp_path, example("tutorial"))
+    token = visitor.workspaces.open("other").tables.receive(io.BytesIO(SMALL.encode()))
+    for wanted in (token, f"../other/{token}"):
+        with pytest.raises(DataError, match="did not arrive"):
+            visitor.workspace.tables.claim(wanted, "x.csv")
+
+
+def test_a_correction_meant_for_a_replaced_table_is_refused(tmp_path):
+    visitor = Visitor(tmp_path, example("tutorial"), "patterns")
+    visitor.upload(SMALL)
+    visitor.do(actions.set_flip("lsat", "lsat", True))
+    assert "replaced in another tab" in visitor.problems[actions.PREVIEW]
+    assert not visitor.workspace.tables.current("lsat").reading.flip
+
+
+def test_the_table_of_patterns_is_safe_in_a_spreadsheet_and_loads_again(tmp_path):
+    visitor = Visitor(tmp_path, example("tutorial"), "patterns")
+    visitor.upload(SMALL)
+    visitor.do(downloads.patterns())
+    assert visitor.file["content"].startswith("\ufeff'=a,b,c,Freq,Total")
+    assert "make 3 respondents" in visitor.upload(visitor.file["content"])
