@@ -12,6 +12,7 @@ RUN pip install --no-cache-dir --no-deps . \
 USER thetalab
 WORKDIR /home/thetalab
 ENV THETALAB_DATA_DIR=/data
+RUN thetalab compile
 VOLUME /data
 EXPOSE 8050
 HEALTHCHECK CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8050/healthz')"]

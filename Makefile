@@ -33,4 +33,5 @@ $(BIN)/pip:
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet -r $< -e .
+	$(BIN)/thetalab compile
 	touch $@

@@ -4,10 +4,10 @@ window.thetalab = window.thetalab || {};
 (function (thetalab) {
   const element = React.createElement;
   const [SMALLEST, LARGEST, READABLE, ROOMY] = [0.05, 3, 0.75, 1.35];
-  const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap", "opacity", "paint-order", "font-family", "font-size", "font-weight", "text-anchor"];
+  const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linejoin", "opacity", "paint-order", "font-family", "font-size", "font-weight", "text-anchor"];
   // Browsers refuse larger bitmaps.
   const [MOST_PIXELS_ACROSS, MOST_PIXELS] = [32000, 1e8];
-  const SHAPES = "rect, circle, path, text";
+  const SHAPES = "rect, path, text, tspan";
   const CLICK_PIXELS = 6;
 
   // A file has no style sheet, so each shape takes along its paint, as it is in the light theme.

@@ -2,10 +2,17 @@
 
 import sys
 
-from benchmarks import commands, mirt, network, patterns, tuning
+from benchmarks import commands, ising, mirt, network, patterns, tuning
 from benchmarks.harness import ACED
 
-BENCHMARKS = {"tuning": tuning, "network": network, "mirt": mirt, "patterns": patterns, "commands": commands}
+BENCHMARKS = {
+    "tuning": tuning,
+    "network": network,
+    "mirt": mirt,
+    "patterns": patterns,
+    "ising": ising,
+    "commands": commands,
+}
 
 if not ACED.exists():
     print("ACED is skipped: set THETALAB_PUBLIC_DATA to the folder that holds aced/.\n")

@@ -1,10 +1,13 @@
 """Simulated assessments of any length."""
 
+import json
 import random
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import ROOT
+from models.ising.joint import Joint, draw
 from models.network.edits import new_node, new_skill
 from models.network.families import COMPENSATORY, REGRESSION
 from models.network.model import Model
@@ -17,6 +20,16 @@ def responses(rows: int, items: int, seed: int = 0) -> pd.DataFrame:
     pairs = zip(generator.uniform(0.7, 2, items), generator.normal(size=items), strict=True)
     columns = (generator.logistic(size=rows) < a * (abilities - b) for a, b in pairs)
     return pd.DataFrame({f"item{number}": column.astype(np.int8) for number, column in enumerate(columns, start=1)})
+
+
+def cars(rows: int = 1092) -> pd.DataFrame:
+    """The example data: from the reference network of the car attributes, with thresholds that give their means."""
+    reference = json.loads((ROOT / "tests" / "reference" / "ising-car.json").read_bytes())
+    fit, means = reference["fits"][0], np.array(reference["means"])
+    weights, spread = np.array(fit["weights"]), np.diag(means * (1 - means))
+    joint = Joint.matching(weights, np.array(fit["thresholds"]), means, spread)
+    draws = draw(weights, joint.thresholds, sweeps=50 * rows, seed=0)[1][0, ::50]
+    return pd.DataFrame(draws, columns=reference["variables"])
 
 
 def long_test(items: int, seed: int = 0) -> Model:

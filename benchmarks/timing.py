@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import Locator, Page
 from tabulate import tabulate
 
-from benchmarks.harness import serving
+from benchmarks.harness import serving, settle
 
 # From the key going down to the frame after every chart that was waited for has been drawn again.
 _ARM = """(charts) => {
@@ -24,9 +24,9 @@ _ARM = """(charts) => {
     }, {once: true, capture: true}));
 }"""
 
-# From the click to the frame after the first change within an element. A region changes all in one update.
-_ARM_CLICK = """(watched) => {
-    window.timed = new Promise((resolve, reject) => addEventListener("click", ({timeStamp}) => {
+# From an event to the frame after the first change within an element. A region changes all in one update.
+_ARM_CHANGE = """([watched, event]) => {
+    window.timed = new Promise((resolve, reject) => addEventListener(event, ({timeStamp}) => {
         setTimeout(() => reject(new Error("Nothing was redrawn")), 20000);
         const observer = new MutationObserver(() => {
             observer.disconnect();
@@ -67,8 +67,22 @@ def key_press(page: Page, slider: Locator, charts: str = ".view .front .js-plotl
 
 def click(page: Page, control: Locator, watched: str) -> Trial:
     def trial() -> float:
-        page.evaluate(_ARM_CLICK, watched)
+        page.evaluate(_ARM_CHANGE, [watched, "click"])
         control.click()
+        return float(page.evaluate("window.timed"))
+
+    return trial
+
+
+def key_press_on_drawing(page: Page, slider: Locator) -> Trial:
+    """As `key_press`, for an SVG drawing that changes with every press."""
+    presses = iter(range(sys.maxsize))
+
+    def trial() -> float:
+        slider.focus()
+        settle(page)
+        page.evaluate(_ARM_CHANGE, [".canvas", "keydown"])
+        page.keyboard.press("ArrowLeft" if next(presses) % 2 else "ArrowRight")
         return float(page.evaluate("window.timed"))
 
     return trial

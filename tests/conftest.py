@@ -16,10 +16,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def public(name):
+    """Other people's files, which are not ours to ship."""
+    if not (PUBLIC_DATA / name).is_dir():
+        pytest.skip(f"the public data are absent: set THETALAB_PUBLIC_DATA to the folder that holds {name}/")
+    return PUBLIC_DATA / name
+
+
 @pytest.fixture(scope="session")
 def aced():
-    """The folder of the ACED assessment (Shute, Hansen and Almond), which is not ours to ship."""
-    folder = PUBLIC_DATA / "aced"
-    if not folder.is_dir():
-        pytest.skip("the ACED files are absent: set THETALAB_PUBLIC_DATA to the folder that holds aced/")
-    return folder
+    """The folder of the ACED assessment (Shute, Hansen and Almond)."""
+    return public("aced")

@@ -40,6 +40,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number of 0 or more")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="thetalab", description="Design and check assessments. With no command, starts the dashboard."
@@ -93,5 +99,23 @@ def _parser() -> argparse.ArgumentParser:
     shown.add_argument("--show", choices=["observed", "all", "violations"], default="observed", help="what to draw")
     shown.add_argument("--threshold", type=int, metavar="N", help="draw the patterns seen more than N times")
 
+    ising = command("ising", "estimate an Ising network from 0/1 data")
+    data_options.add_to(ising)
+    ising.add_argument("--json", action="store_true", help=_JSON)
+    ising.add_argument("--gamma", default="0.25", help="for EBIC; larger gives fewer edges (default: %(default)s)")
+    ising.add_argument("--rule", type=str.lower, choices=["and", "or"], default="and", help="default: %(default)s")
+    ising.add_argument("--min-lambda", default="0", metavar="L", help="a lower bound on the penalty")
+    ising.add_argument("--bootstrap", type=int, metavar="N", help="intervals for the edges, from N resamples")
+    ising.add_argument("--stability", type=int, metavar="N", help="stability of the centralities, from N subsamples")
+    ising.add_argument("--predictability", action="store_true", help="cross-validate each variable's regression")
+    ising.add_argument("--seed", type=_seed, default=0, help="for the resamples (default: %(default)s)")
+    ising.add_argument(
+        "-o", "--output", type=Path, metavar="OUT", help="a .json fit, a .graphml graph or a .csv of edges"
+    )
+
+    worker = command("worker", "run the dashboard's long jobs; the dashboard starts one by itself")
+    worker.add_argument("--attached", action="store_true", help="stop when standard input closes")
+
+    command("compile", "compile the numerical kernels now, which otherwise happens once, at their first use")
     command("schema", "print the JSON Schema of the model file")
     return parser

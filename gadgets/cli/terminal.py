@@ -1,7 +1,8 @@
 """Output for people at a terminal."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 def printable(text: str) -> str:
@@ -17,6 +18,20 @@ def printable(text: str) -> str:
 
 def note(line: str) -> None:
     print(printable(line), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown only at a terminal, and only for work that takes long enough to notice."""
+    from tqdm import tqdm
+
+    with tqdm(desc=title, disable=None, delay=0.5, leave=False) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield progress
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

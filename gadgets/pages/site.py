@@ -1,8 +1,9 @@
 """Every page and every action of the application."""
 
-from gadgets.components import grid, messages
+from gadgets.components import grid, jobs, messages
 from gadgets.components.data import actions as data_actions
 from gadgets.pages import home, shell
+from gadgets.pages.ising import page as ising_page
 from gadgets.pages.mirt import page as mirt_page
 from gadgets.pages.network import page as network_page
 from gadgets.pages.patterns import page as patterns_page
@@ -13,7 +14,7 @@ from gadgets.pages.tuning.page import gadget_page
 from gadgets.screen.page import Page, actions_in
 from gadgets.screen.tree import el
 
-_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS), mirt_page.PAGE, patterns_page.PAGE]
+_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS), mirt_page.PAGE, patterns_page.PAGE, ising_page.PAGE]
 PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
 ACTIONS = actions_in(
     shell,
@@ -26,6 +27,8 @@ ACTIONS = actions_in(
     *mirt_page.MODULES,
     data_actions,
     *patterns_page.MODULES,
+    jobs,
+    *ising_page.MODULES,
 )
 
 _NOT_FOUND = Page(

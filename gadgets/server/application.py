@@ -1,6 +1,5 @@
 """The Dash application: a frame of regions, and the callbacks that fill them."""
 
-import os
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,11 +8,10 @@ from dash import Dash, Input, Output, dcc, html, set_props
 from dash.development.base_component import Component
 from dash.fingerprint import check_fingerprint
 from flask_compress import Compress, DictCache
-from platformdirs import user_data_path
 
 from gadgets.server import identity, uploads
 from gadgets.server.exchange import Request, respond
-from gadgets.workspace.store import Store
+from gadgets.workspace.store import Store, data_folder
 from gadgets.workspace.workspace import Workspaces
 from models import limits
 from models.examples import example
@@ -46,7 +44,7 @@ class Region(Component):
 
 def create_app(model: Model | None = None) -> Dash:
     """`model`, if given, is opened in every browser that visits."""
-    store = Store(Path(os.environ.get("THETALAB_DATA_DIR") or user_data_path("thetalab", appauthor=False)))
+    store = Store(data_folder())
     workspaces = Workspaces(store, model or example("tutorial"), open_everywhere=model is not None)
     app = Dash(
         __name__,

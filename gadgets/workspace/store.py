@@ -1,10 +1,13 @@
 """Workspaces on disk, in one SQLite file that any number of threads and processes can share."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+
+from platformdirs import user_data_path
 
 from models.errors import ThetalabError
 
@@ -35,11 +38,15 @@ class StoreError(ThetalabError):
     pass
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("THETALAB_DATA_DIR") or user_data_path("thetalab", appauthor=False))
+
+
 class Store:
     """For each workspace, a small head with a revision number, files named by their digests, and named entries."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder = folder.absolute()
         self._path = folder / "workspaces.sqlite3"
         self._local = threading.local()
         try:
@@ -79,6 +86,9 @@ class Store:
         query = "SELECT content FROM entries WHERE workspace = ? AND name = ?"
         found = self._connection.execute(query, (workspace, name)).fetchone()
         return found and bytes(found[0])
+
+    def put(self, workspace: str, name: str, content: bytes | None) -> None:
+        self.update(workspace, name, lambda _: content)
 
     def update(self, workspace: str, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
         """No other writer comes between reading the entry and writing it. None stands for no entry."""

@@ -10,6 +10,7 @@ from typing import Self
 from cachetools import LRUCache
 from pydantic import BaseModel
 
+from gadgets.workspace.jobs import Jobs
 from gadgets.workspace.store import Store
 from gadgets.workspace.tables import Tables
 from models.formats import json_model
@@ -94,7 +95,14 @@ class Workspace:
     def __init__(self, home: Workspaces, key: str, revision: int, head: Head) -> None:
         self._home, self._key = home, key
         self.revision, self.head = revision, head
-        self.tables = Tables(home.store, key)
+        self.tables, self.jobs = Tables(home.store, key), Jobs(home.store, key)
+
+    def entry(self, name: str) -> bytes | None:
+        """What a page keeps in the workspace, apart from the model and its history."""
+        return self._home.store.entry(self._key, name)
+
+    def set_entry(self, name: str, content: bytes | None) -> None:
+        self._home.store.put(self._key, name, content)
 
     @property
     def step(self) -> Step:

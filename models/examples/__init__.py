@@ -1,5 +1,6 @@
 """The models and the data that ship with thetalab."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +9,10 @@ from models.formats import json_model
 from models.network.model import Model
 
 NAMES = ("tutorial", "fractions", "lsat")
-_TABLES = {"lsat": "LSAT section 6 (Bock and Lieberman 1970)"}
+_TABLES = {
+    "lsat": "LSAT section 6 (Bock and Lieberman 1970)",
+    "cars": "Simulated from the network of 27 car attributes in the data of Van Gysel (2011)",
+}
 
 
 @cache
@@ -23,3 +27,10 @@ def table(name: str) -> tuple[str, Path]:
     if name not in _TABLES:
         raise DataError(f'There is no example named "{name}".')
     return _TABLES[name], Path(__file__).with_name(f"{name}.csv")
+
+
+@cache
+def groups(name: str) -> dict[str, str]:
+    """By column, the group that it belongs to in an example data set."""
+    listed = json.loads(Path(__file__).with_name(f"{name}.groups.json").read_bytes())
+    return {column: group for group, columns in listed.items() for column in columns}

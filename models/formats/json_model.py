@@ -25,12 +25,12 @@ def check_size(size: int) -> None:
         raise ModelError(f"A model file may not be larger than {limits.FILE_BYTES // 10**6} MB.")
 
 
-def loads(content: bytes) -> Model:
+def parsed(content: bytes) -> Any:
     check_size(len(content))
     if not content.strip():
         raise ModelError("The file is empty.")
     try:
-        document = json.loads(content, object_pairs_hook=_without_repeats)
+        return json.loads(content, object_pairs_hook=_without_repeats)
     except UnicodeDecodeError:
         raise ModelError("The file is not UTF-8 text. If it is a model, save it again as UTF-8.") from None
     except json.JSONDecodeError as error:
@@ -41,6 +41,12 @@ def loads(content: bytes) -> Model:
         ) from None
     except (RecursionError, ValueError):
         raise ModelError("The file is nested too deeply, or has too long a number, to be a model.") from None
+
+
+def loads(content: bytes) -> Model:
+    document = parsed(content)
+    if isinstance(document, dict) and document.get("format") == "thetalab-ising":
+        raise ModelError("This is an Ising fit. Open it on the Ising page, with Open a fit.")
     if not isinstance(document, dict) or document.get("format") != "thetalab":
         raise ModelError('This is not a thetalab model: it has no "format": "thetalab".')
     version = document.get("version")

@@ -13,8 +13,6 @@ from models.arrays import Array
 from models.patterns.counting import Patterns
 from models.patterns.violations import Violations
 
-_BLOCK_CELLS = 1 << 18
-
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
@@ -29,7 +27,7 @@ class Analysis:
 
     @classmethod
     def of(cls, patterns: Patterns) -> Self:
-        both = _both_right(patterns)
+        both = patterns.both_ones() / float(patterns.counts.sum())
         shares = both.diagonal().copy()
         independent = np.outer(shares, shares)
         covariance, largest = both - independent, np.minimum.outer(shares, shares) - independent
@@ -54,14 +52,3 @@ class Analysis:
     @property
     def nbytes(self) -> int:
         return 3 * self.patterns.packed.nbytes + 10 * len(self.patterns.arrows.sources) + self.violations.nbytes
-
-
-def _both_right(patterns: Patterns) -> Array:
-    """For each pair of items, the share of respondents with 1 on both."""
-    size = len(patterns.items)
-    both, step = np.zeros((size, size)), _BLOCK_CELLS // size
-    for start in range(0, len(patterns.counts), step):
-        block = slice(start, start + step)
-        bits = patterns.bits(block).astype(float)
-        both += bits.T @ (bits * patterns.counts[block, None])
-    return both / float(patterns.counts.sum())

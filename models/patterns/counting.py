@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models import limits
-from models.arrays import Integers, Mask
+from models.arrays import Array, Integers, Mask
+from models.data import bits
 from models.data.binary import Binary
 from models.errors import DataError, quoted, suggestion
 
@@ -31,7 +32,7 @@ class Patterns:
     items: Sequence[str]
     rest: Sequence[str]
     """The other items, if respondents are grouped by their score on them."""
-    packed: NDArray[np.uint8]
+    packed: bits.Bytes
     """A row for each pattern: its group, if there are groups, and then a bit for each item."""
     counts: Integers
 
@@ -56,11 +57,11 @@ class Patterns:
             (np.bitwise_count(plane).astype(np.int32) for plane in self.packed.T[self._start :]), np.zeros(1, np.int32)
         )
 
-    def bits(self, which: Integers | slice = slice(None)) -> NDArray[np.uint8]:
+    def unpacked(self, which: Integers | slice = slice(None)) -> bits.Bytes:
         return np.unpackbits(self.packed[which, self._start :], axis=1, count=len(self.items))
 
     def texts(self, which: Integers | slice = slice(None)) -> list[str]:
-        letters = self.bits(which) + ord("0")
+        letters = self.unpacked(which) + ord("0")
         return letters.view(f"S{len(self.items)}").ravel().astype(str).tolist()  # type: ignore[no-any-return]
 
     def count_of(self, groups: Sequence[int], texts: Sequence[str]) -> Integers:
@@ -69,6 +70,9 @@ class Patterns:
             _packed(np.array(groups, dtype=int) if self.rest else None, as_bits(texts, len(self.items)).T)
         )
         return np.where(found, self.counts[places], 0)
+
+    def both_ones(self) -> Array:
+        return bits.both_ones(self.packed[:, self._start :], self.counts, len(self.items))
 
     def swaps(self) -> Iterator[tuple[Mask, Mask]]:
         """For each position, the patterns that have 01 there and those that have 10."""
@@ -93,10 +97,10 @@ class Patterns:
 
     @cached_property
     def _keys(self) -> NDArray[Any]:
-        return _sortable(self.packed)
+        return bits.sortable(self.packed)
 
-    def _find(self, packed: NDArray[np.uint8]) -> tuple[Integers, Mask]:
-        wanted = _sortable(packed)
+    def _find(self, packed: bits.Bytes) -> tuple[Integers, Mask]:
+        wanted = bits.sortable(packed)
         places = np.minimum(np.searchsorted(self._keys, wanted), len(self.counts) - 1)
         return places, self._keys[places] == wanted
 
@@ -127,17 +131,11 @@ def count_patterns(data: Binary, order: Sequence[str] | None = None, subset: Seq
     scores = np.zeros(data.values.shape[1], dtype=np.int16)
     for name in rest:
         scores += data.values[places[name]]
-    packed = _packed(scores if rest else None, [data.values[places[name]].view(np.uint8) for name in items])
-    if data.weights is None:
-        keys, counts = np.unique(_sortable(packed), return_counts=True)
-    else:
-        keys, rows = np.unique(_sortable(packed), return_inverse=True)
-        counts = np.bincount(rows, data.weights).astype(np.int64)
-    distinct = keys.astype(keys.dtype.newbyteorder(">")).view(np.uint8).reshape(len(keys), -1)
-    return Patterns(items, rest, distinct, counts)
+    rows = _packed(scores if rest else None, [data.values[places[name]].view(np.uint8) for name in items])
+    return Patterns(items, rest, *bits.distinct(rows, data.weights))
 
 
-def as_bits(texts: Sequence[str], length: int) -> NDArray[np.uint8]:
+def as_bits(texts: Sequence[str], length: int) -> bits.Bytes:
     return np.frombuffer("".join(texts).encode(), np.uint8).reshape(len(texts), length) - np.uint8(ord("0"))
 
 
@@ -160,21 +158,13 @@ def is_guttman(text: str) -> bool:
     return "10" not in text
 
 
-def _packed(groups: Integers | None, items: Sequence[NDArray[np.uint8]] | NDArray[np.uint8]) -> NDArray[np.uint8]:
-    start = 0 if groups is None else 16
-    planes = np.zeros((max(8, (start + len(items) + 7) // 8), len(items[0])), dtype=np.uint8)
-    if groups is not None:
-        planes[0], planes[1] = groups >> 8, groups & 255
-    for bit, item in enumerate(items, start):
-        planes[bit // 8] |= item * np.uint8(128 >> bit % 8)
-    return np.ascontiguousarray(planes.T)
+def _packed(groups: Integers | None, items: Sequence[bits.Bytes] | bits.Bytes) -> bits.Bytes:
+    if groups is None:
+        return bits.packed(items)
+    rows = bits.packed(items, start=2)
+    rows[:, 0], rows[:, 1] = groups >> 8, groups & 255
+    return rows
 
 
-def _bit(planes: NDArray[np.uint8], position: int) -> Mask:
+def _bit(planes: bits.Bytes, position: int) -> Mask:
     return np.asarray(planes[position // 8] & 128 >> position % 8 != 0)
-
-
-def _sortable(packed: NDArray[np.uint8]) -> NDArray[Any]:
-    """Each row as one value. Rows that fit a machine word sort ten times as fast."""
-    width = packed.shape[1]
-    return packed.view(">u8").ravel().astype(np.uint64) if width == 8 else packed.view(f"V{width}").ravel()

@@ -9,6 +9,7 @@ from gadgets.components.messages import alert, caution, problem
 from gadgets.screen.page import Action, Bound
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, Element, el
+from gadgets.workspace.tables import Table
 from models import limits
 from models.data.files import EXTENSIONS
 from models.data.reading import AmbiguityError
@@ -18,7 +19,7 @@ DATA_TAB = "data"
 
 
 class Picker:
-    def __init__(self, screen: Screen, example: str, prepare: Callable[["Picker"], list[str]]) -> None:
+    def __init__(self, screen: Screen, example: str, prepare: Callable[[Table], list[str]]) -> None:
         """`prepare` readies the table for the page's analysis, and gives its notes on that."""
         self.screen, self._example, self._prepare = screen, example, prepare
         self.table = screen.workspace.tables.current(example)
@@ -31,7 +32,7 @@ class Picker:
         notes: list[str] = []
         try:
             notes += self.table.responses.summary()
-            notes += self._prepare(self)
+            notes += self._prepare(self.table)
         except DataError as error:
             return notes, error
         return notes, None

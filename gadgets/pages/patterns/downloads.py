@@ -20,7 +20,7 @@ def patterns(screen: Screen) -> None:
     """With a column for each item, since a spreadsheet would read 00101 as a number."""
     survey = Survey(screen)
     found = survey.analysis.patterns
-    headers, columns = [*found.items, "Freq", "Total"], [*found.bits().T, found.counts, found.totals]
+    headers, columns = [*found.items, "Freq", "Total"], [*found.unpacked().T, found.counts, found.totals]
     if found.rest:
         headers, columns = [*headers, "Rest score"], [*columns, found.groups]
     if isinstance(survey.expectation, Expectation):

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from gadgets.components.data.picker import Picker
 from gadgets.screen.screen import Screen
 from gadgets.workspace.cache import remembered
+from gadgets.workspace.tables import Table
 from models.data.binary import Binary
 from models.errors import DataError, ThetalabError
 from models.patterns.analysis import Analysis
@@ -31,8 +32,8 @@ class PatternChoices(BaseModel):
     """The items that the selection was made for."""
 
 
-def _prepare(picker: Picker) -> list[str]:
-    data = picker.table.complete(1)
+def _prepare(table: Table) -> list[str]:
+    data = table.complete(1)
     check_length(data)
     return list(data.notes)
 

@@ -1,0 +1,15 @@
+"""`thetalab compile`"""
+
+from argparse import Namespace
+
+import numpy as np
+
+from models.ising.estimation import fit_paths
+from models.ising.joint import draw
+from models.ising.sample import Sample
+
+
+def run(_options: Namespace) -> None:
+    """Numba compiles a kernel when it is first called, and keeps it on disk."""
+    fit_paths(Sample(["a", "b"], np.array([[0], [64], [128], [192]], dtype=np.uint8), np.array([1, 2, 3, 4])))
+    draw(np.zeros((2, 2)), np.zeros(2), sweeps=4, seed=0)

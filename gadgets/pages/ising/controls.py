@@ -1,0 +1,107 @@
+"""The left panel: the data or the opened fit, the settings, and the selected node's neighbours."""
+
+import numpy as np
+
+from gadgets.components.bars import signed
+from gadgets.components.controls import Range, button, group, icon_button, labelled, select, slider
+from gadgets.components.messages import caution, hint, problem
+from gadgets.pages.ising import actions, downloads
+from gadgets.pages.ising.study import Study
+from gadgets.screen.tree import Child, Element, el
+from models import limits
+from models.notation import counted
+
+_RULES = {"and": "AND: both directions", "or": "OR: either direction"}
+_BESIDE = {"pearson": "Pearson", "tetrachoric": "Tetrachoric", "none": "Nothing"}
+_COLOURS = {"groups": "My groups", "communities": "Communities", "none": "Nothing"}
+
+
+def draw(study: Study) -> Child:
+    source = _opened(study) if study.opened else study.picker.box()
+    if study.found_paths is None:
+        return [source, _files(study)]
+    is_graph = study.choices.view == "graph"
+    return [source, is_graph and _neighbours(study), _estimation(study), is_graph and _drawing(study), _files(study)]
+
+
+def _opened(study: Study) -> Element:
+    return group(
+        "A saved fit",
+        el("p.file-name", el("b", study.kept.opened_name)),
+        hint(f"{counted(study.paths.size, 'respondent')}. The file holds the fit, and not their responses."),
+        button("Close it, and return to the data", actions.close_fit()),
+    )
+
+
+def _estimation(study: Study) -> Element:
+    settings = study.choices.settings
+    return group(
+        "Estimation",
+        slider("γ: larger gives fewer edges", "Gamma", actions.set_number("gamma"), settings.gamma, Range(0, 1, 0.05)),
+        slider(
+            "Lower bound on λ",
+            "Lower bound on lambda",
+            actions.set_number("min_lambda"),
+            settings.min_lambda,
+            Range(0, 0.2, 0.005),
+        ),
+        problem(study.screen, actions.SETTINGS),
+        map(caution, study.paths.cautions(study.estimate)),
+        aside=select(actions.set_rule(), settings.rule, _RULES, aria_label="Rule"),
+    )
+
+
+def _drawing(study: Study) -> Element:
+    choices = study.choices
+    return group(
+        "Drawing",
+        el(
+            "div.pair",
+            labelled("Colour by", select(actions.choose("colours"), choices.colours, _COLOURS)),
+            labelled("Beside it", select(actions.choose("beside"), choices.beside, _BESIDE)),
+        ),
+        choices.colours == "groups"
+        and not study.groups
+        and hint("These are communities. Name your own groups under Nodes."),
+        slider(
+            "Hide weights below",
+            "Least weight",
+            actions.hide_below("least_weight"),
+            choices.least_weight,
+            Range(0, 2, 0.05),
+        ),
+        choices.beside != "none"
+        and slider(
+            "Hide correlations below",
+            "Least correlation",
+            actions.hide_below("least_correlation"),
+            choices.least_correlation,
+            Range(0, 1, 0.05),
+        ),
+    )
+
+
+def _neighbours(study: Study) -> Child:
+    if (node := study.selected) is None:
+        return None
+    names, weights = study.paths.names, study.estimate.weights[node]
+    rows = [
+        el("tr", el("th.text", names[other], scope="row", title=names[other]), el("td", signed(weights[other])))
+        for other in np.argsort(-np.abs(weights))
+        if weights[other]
+    ]
+    return group(
+        f"Neighbours of {names[node]}",
+        el("table.sheet.items", el("tbody", rows), aria_label="Neighbours") if rows else hint("It has no edges."),
+        aside=icon_button("close", "Show the whole network", actions.select_node(None)),
+    )
+
+
+def _files(study: Study) -> Element:
+    saves = (button(label, downloads.save(kind)) for kind, label in downloads.KINDS.items())
+    opener = el("FileButton", "Open a fit", on=actions.open_fit(), largest=limits.FILE_BYTES, accept=".json")
+    return group(
+        "Files",
+        el("div.row.wrap", study.found_paths is not None and saves, opener),
+        problem(study.screen, actions.FILES),
+    )

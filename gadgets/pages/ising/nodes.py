@@ -1,0 +1,92 @@
+"""A row for each variable: its group, threshold, centralities and predictability."""
+
+import math
+
+import numpy as np
+
+from gadgets.components.exports import csv_button, download_csv
+from gadgets.components.grid import cell, grid, paged
+from gadgets.components.jobs import job_control
+from gadgets.components.messages import caution, hint
+from gadgets.pages.ising import actions, work
+from gadgets.pages.ising.study import Study
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, Element, el
+from gadgets.workspace.cache import remembered
+from models.arrays import Array
+from models.ising.structure import CENTRALITIES, centralities
+from models.notation import fixed
+
+_DIGITS = {"λ": 4, "Closeness": 4, "Betweenness": 0}
+_WITHOUT_BARS = ("Mean", "Threshold", "λ")
+
+
+def _columns(study: Study) -> dict[str, Array]:
+    estimate = study.estimate
+    central = remembered((study.key, "centralities", study.choices.settings), lambda: centralities(estimate.weights))
+    columns = {"Mean": study.paths.means, "Threshold": estimate.thresholds, "λ": estimate.lambdas}
+    columns |= {CENTRALITIES[name]: values for name, values in central.items()}
+    if (found := study.predictability) and found.settings == study.choices.settings:
+        columns |= {"Accuracy": np.array(found.accuracy), "Gain": np.array(found.gain)}
+    return columns
+
+
+@action()
+def download(screen: Screen) -> None:
+    study = Study(screen)
+    columns = _columns(study)
+    rows = (
+        [name, study.groups.get(name), *(None if math.isnan(value) else value for value in values)]
+        for name, values in zip(study.paths.names, np.column_stack(list(columns.values())).tolist(), strict=True)
+    )
+    download_csv(screen, f"{study.stem} nodes", [["Variable", "Group", *columns], *rows])
+
+
+def draw(study: Study) -> Child:
+    columns, names, found = _columns(study), study.paths.names, study.predictability
+    shown, pager = paged(study.screen, "variables", len(names))
+    largest = {title: max(np.nan_to_num(values).max(), 1e-9) for title, values in columns.items()}
+
+    def number(title: str, value: float) -> Element:
+        if math.isnan(value):
+            return el("td", "–", title="Not connected to the largest part of the network")
+        share = 0 if title in _WITHOUT_BARS else max(value, 0) / largest[title]
+        return el("td.share", fixed(value, _DIGITS.get(title, 2)), style={"--share": f"{share:.0%}"})
+
+    rows = (
+        el(
+            "tr",
+            el("th.text", names[node], scope="row"),
+            el(
+                "td.entry.wide",
+                cell(
+                    actions.set_group(names[node]),
+                    study.groups.get(names[node], ""),
+                    f"Group of {names[node]}",
+                    placeholder=" ",
+                ),
+            ),
+            [number(title, values[node]) for title, values in columns.items()],
+            key=names[node],
+        )
+        for node in shown
+    )
+    headers = [el("th.text", title, scope="col") for title in ("Variable", "Group")] + [
+        el("th", title, scope="col") for title in columns
+    ]
+    is_job = not study.opened and not study.is_quick(5) and "Gain" not in columns
+    return [
+        el(
+            "div.view-head",
+            hint("Accuracy is cross-validated. Gain is the share of errors saved over guessing the commoner value."),
+            pager,
+            csv_button("the nodes", download()),
+        ),
+        found is not None and "Gain" not in columns and caution(f"Predictability was found with {found.settings}."),
+        is_job
+        and job_control(
+            study.screen, work.PREDICTABILITY, study.key, "Cross-validate", actions.start(work.PREDICTABILITY)
+        ),
+        el("div.nodes", grid("Nodes", headers, rows)),
+    ]

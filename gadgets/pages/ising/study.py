@@ -1,0 +1,167 @@
+"""The page's state, and the network that follows from it: from the data, or from a fit that was opened."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gadgets.components.data.picker import Picker
+from gadgets.components.jobs import job_result
+from gadgets.pages.ising import work
+from gadgets.screen.screen import Screen
+from gadgets.workspace.cache import remembered
+from gadgets.workspace.tables import Table
+from models import examples
+from models.errors import DataError
+from models.formats import ising_fit
+from models.formats.ising_fit import Fit
+from models.ising.estimation import Estimate, Paths, Settings, fit_paths
+from models.ising.results import Bootstrap, Predictability, Stability
+from models.ising.sample import RAREST
+from models.ising.structure import communities
+from models.progress import unwatched
+
+View = Literal["graph", "directions", "nodes", "bootstrap", "whatif"]
+Beside = Literal["pearson", "tetrachoric", "none"]
+Colours = Literal["groups", "communities", "none"]
+
+KEPT, OPENED = "ising", "ising fit"
+# Bytes of distinct rows, times variables, that take about a second. More than this is a job.
+_AT_ONCE = 10_000_000
+
+
+class IsingChoices(BaseModel):
+    view: View = "graph"
+    settings: Settings = Settings()
+    least_weight: float = 0
+    least_correlation: float = 0.1
+    beside: Beside = "pearson"
+    colours: Colours = "groups"
+    selected: str | None = None
+    fixed: dict[str, bool] = {}
+    resamples: int = 1000
+
+
+class Kept(BaseModel):
+    """In the workspace."""
+
+    opened_name: str = ""
+    opened_id: str = ""
+    groups: dict[str, str] = {}
+    """By variable, whichever table it is in, so that a corrected file keeps them. They overrule a file's own."""
+
+
+def _prepare(table: Table) -> list[str]:
+    work.sample_of(table)
+    return list(table.complete(RAREST).notes)
+
+
+class Study:
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.picker = Picker(screen, "cars", _prepare)
+        self.choices = screen.memory(IsingChoices, of_model=False)
+        self.kept = Kept.model_validate_json(screen.workspace.entry(KEPT) or b"{}")
+
+    def keep(self) -> None:
+        self.screen.workspace.set_entry(KEPT, self.kept.model_dump_json().encode())
+
+    @cached_property
+    def opened(self) -> Fit | None:
+        if not self.kept.opened_id:
+            return None
+        return remembered(self.kept.opened_id, lambda: ising_fit.loads(self.screen.workspace.entry(OPENED) or b""))
+
+    @property
+    def key(self) -> str:
+        return self.kept.opened_id or self.picker.table.key
+
+    @property
+    def stem(self) -> str:
+        return self.kept.opened_name.removesuffix(".json") if self.opened else f"{self.picker.table.stem} ising"
+
+    def is_quick(self, fits: int) -> bool:
+        sample = work.sample_of(self.picker.table)
+        return fits * len(sample.names) * (sample.rows.size + len(sample.names) ** 2) <= _AT_ONCE
+
+    @cached_property
+    def found_paths(self) -> Paths | None:
+        """None until the data make sense and, if they are large, the job has run."""
+        if self.opened:
+            return self.opened.paths
+        if self.picker.fault:
+            return None
+        if self.is_quick(1):
+            return remembered((self.key, "paths"), lambda: fit_paths(work.sample_of(self.picker.table)))
+        fit = job_result(self.screen, work.FIT, self.key, ising_fit.loads)
+        return fit.paths if fit else None
+
+    @property
+    def paths(self) -> Paths:
+        if self.found_paths is None:
+            raise DataError("There is no network yet.")
+        return self.found_paths
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return self.paths.estimate(self.choices.settings)
+
+    @property
+    def selected(self) -> int | None:
+        return self.paths.names.index(self.choices.selected) if self.choices.selected in self.paths.names else None
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        given = self.opened.groups if self.opened else examples.groups("cars") if self.picker.table.is_example else {}
+        return {
+            name: group for name, group in {**given, **self.kept.groups}.items() if group and name in self.paths.names
+        }
+
+    @cached_property
+    def colouring(self) -> dict[str, str]:
+        """The group that each variable is drawn in. Until there are any groups, communities stand in."""
+        if self.choices.colours == "none":
+            return {}
+        if self.choices.colours == "groups" and self.groups:
+            return self.groups
+        weights = self.estimate.weights
+        found = remembered((self.key, "communities", self.choices.settings), lambda: communities(weights))
+        return {
+            self.paths.names[node]: f"Community {number}" for number, members in enumerate(found, 1) for node in members
+        }
+
+    @property
+    def bootstrap(self) -> Bootstrap | None:
+        return (
+            self.opened.bootstrap
+            if self.opened
+            else job_result(self.screen, work.BOOTSTRAP, self.key, Bootstrap.model_validate_json)
+        )
+
+    @property
+    def stability(self) -> Stability | None:
+        return (
+            self.opened.stability
+            if self.opened
+            else job_result(self.screen, work.STABILITY, self.key, Stability.model_validate_json)
+        )
+
+    @property
+    def predictability(self) -> Predictability | None:
+        table, settings = self.picker.table, self.choices.settings
+        if self.opened:
+            return self.opened.predictability
+        if self.is_quick(5):
+            return remembered(
+                (self.key, "predictability", settings), lambda: work.predictability_of(table, settings, unwatched)
+            )
+        return job_result(self.screen, work.PREDICTABILITY, self.key, Predictability.model_validate_json)
+
+    def fit(self, *, whole: bool = False) -> Fit:
+        fit = Fit(self.paths, self.choices.settings, self.groups)
+        return (
+            replace(fit, predictability=self.predictability, bootstrap=self.bootstrap, stability=self.stability)
+            if whole
+            else fit
+        )

@@ -1,0 +1,32 @@
+"""What the page may hand to the job worker."""
+
+from gadgets.workspace.cache import remembered
+from gadgets.workspace.tables import Table
+from models.formats import ising_fit
+from models.ising import resampling
+from models.ising.estimation import Settings, fit_paths
+from models.ising.results import Predictability
+from models.ising.sample import RAREST, Sample
+from models.progress import Progress
+
+FIT, BOOTSTRAP, STABILITY, PREDICTABILITY = "ising fit", "bootstrap", "stability", "predictability"
+
+
+def sample_of(table: Table) -> Sample:
+    return remembered((table.key, "ising sample"), lambda: Sample.of(table.complete(RAREST)))
+
+
+def predictability_of(table: Table, settings: Settings, progress: Progress) -> Predictability:
+    # Imported only now, since scikit-learn is slow to load.
+    from models.ising.predictability import predictability
+
+    return predictability(sample_of(table), settings, progress)
+
+
+def perform(name: str, table: Table, settings: Settings, resamples: int, progress: Progress) -> bytes:
+    if name == FIT:
+        return ising_fit.dumps(ising_fit.Fit(fit_paths(sample_of(table), progress), settings))
+    if name == PREDICTABILITY:
+        return predictability_of(table, settings, progress).model_dump_json().encode()
+    method = resampling.bootstrap if name == BOOTSTRAP else resampling.stability
+    return method(sample_of(table), settings, resamples, 0, progress).model_dump_json().encode()

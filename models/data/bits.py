@@ -1,0 +1,46 @@
+"""Rows of 0s and 1s, eight to a byte, the first in the highest bit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.arrays import Array, Integers
+
+Bytes = NDArray[np.uint8]
+
+_BLOCK_CELLS = 1 << 18
+
+
+def packed(items: Sequence[Bytes] | Bytes, start: int = 0) -> Bytes:
+    """A row for each respondent, from a row for each item. The first `start` bytes are left free."""
+    planes = np.zeros((max(8, start + (len(items) + 7) // 8), len(items[0])), dtype=np.uint8)
+    for bit, item in enumerate(items, 8 * start):
+        planes[bit // 8] |= item * np.uint8(128 >> bit % 8)
+    return np.ascontiguousarray(planes.T)
+
+
+def sortable(rows: Bytes) -> NDArray[Any]:
+    """Each row as one value. Rows that fit a machine word sort ten times as fast."""
+    width = rows.shape[1]
+    return rows.view(">u8").ravel().astype(np.uint64) if width == 8 else rows.view(f"V{width}").ravel()
+
+
+def distinct(rows: Bytes, weights: Array | None) -> tuple[Bytes, Integers]:
+    """The different rows, sorted, and how many respondents have each."""
+    if weights is None:
+        keys, counts = np.unique(sortable(rows), return_counts=True)
+    else:
+        keys, places = np.unique(sortable(rows), return_inverse=True)
+        counts = np.bincount(places, weights).astype(np.int64)
+    return keys.astype(keys.dtype.newbyteorder(">")).view(np.uint8).reshape(len(keys), -1), counts
+
+
+def both_ones(rows: Bytes, counts: Integers, size: int) -> Array:
+    """For each pair of the first `size` items, the number of respondents with 1 on both."""
+    both, step = np.zeros((size, size)), _BLOCK_CELLS // size
+    for start in range(0, len(counts), step):
+        bits = np.unpackbits(rows[start : start + step], axis=1, count=size).astype(float)
+        both += bits.T @ (bits * counts[start : start + step, None])
+    return both
