@@ -37,7 +37,27 @@ window.thetalab = window.thetalab || {};
     }),
   );
 
-  thetalab.Figure = ({ figure, backdrop, label, size, least, picture, pick, children }) => {
+  // A vertical line to drag along the x axis. A slider among the controls does the same for the keyboard.
+  function Handle({ on, value, step, layout: { margin, xaxis } }) {
+    const [shown, show] = thetalab.useEdit(value);
+    const [low, high] = xaxis.range;
+    function onPointerMove({ currentTarget, pointerId, clientX }) {
+      if (!currentTarget.hasPointerCapture(pointerId)) return;
+      const { left, width } = currentTarget.parentElement.getBoundingClientRect();
+      const along = Math.min(Math.max((clientX - left - margin.l) / (width - margin.l - margin.r), 0), 1);
+      const moved = Number((Math.round((low + along * (high - low)) / step) * step).toPrecision(12));
+      if (moved !== shown) show(moved, thetalab.act(on, [moved], true));
+    }
+    const left = `calc(${margin.l}px + (100% - ${margin.l + margin.r}px) * ${(shown - low) / (high - low)})`;
+    return element("span", {
+      className: "handle",
+      style: { left, top: margin.t, bottom: margin.b },
+      onPointerDown: ({ currentTarget, pointerId }) => currentTarget.setPointerCapture(pointerId),
+      onPointerMove,
+    });
+  }
+
+  thetalab.Figure = ({ figure, backdrop, label, size, least, picture, pick, handles, children }) => {
     const holder = React.useRef(null);
     function save(format) {
       const { clientWidth, clientHeight } = holder.current;
@@ -56,6 +76,7 @@ window.thetalab = window.thetalab || {};
       { className: "plot", ref: holder, role: "img", "aria-label": label, style: size },
       element(Plot, { json: JSON.stringify(figure), pick: JSON.stringify(pick), className: "front" }),
       backdrop && element(Plot, { json: JSON.stringify(backdrop), className: "backdrop" }),
+      handles?.values.map((value, key) => element(Handle, { key, value, on: [...handles.on, key], step: handles.step, layout: figure.layout })),
     );
     return element(
       "figure",

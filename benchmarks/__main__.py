@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, ising, mirt, network, patterns, tuning
+from benchmarks import commands, hybrid, ising, mirt, network, patterns, tuning
 from benchmarks.harness import ACED
 
 BENCHMARKS = {
@@ -11,6 +11,7 @@ BENCHMARKS = {
     "mirt": mirt,
     "patterns": patterns,
     "ising": ising,
+    "hybrid": hybrid,
     "commands": commands,
 }
 

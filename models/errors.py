@@ -28,6 +28,10 @@ class TooDenseError(ThetalabError):
     """Exact inference would need more memory or time than the limits allow."""
 
 
+class SamplingError(ThetalabError):
+    """Sampling cannot give an answer that deserves trust."""
+
+
 def quoted(names: Iterable[str], most: int = 12) -> str:
     """List names for a message.
 

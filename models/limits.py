@@ -13,6 +13,15 @@ INFERENCE_CELLS = 40_000_000
 # Rows times states times parameters: the size of the Jacobian that a fit works on.
 FIT_CELLS = 1_000_000
 
+FORMULA_CHARACTERS = 4000
+FORMULA_TOKENS = 400
+FORMULA_DEPTH = 40
+# Hybrid networks. Beyond these many rows of parents, or values of a count, a node is sampled.
+FORMULA_ROWS = 200_000
+LISTED_VALUES = 1000
+ADAPTED_NODES = 150
+CUT_ROWS = 250
+
 # Data files. The bytes also bound what a compressed file unpacks to.
 DATA_BYTES = 1_000_000_000
 DATA_CELLS = 200_000_000

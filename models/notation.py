@@ -1,5 +1,6 @@
 """Numbers as they are written in formulas and messages."""
 
+import math
 from decimal import Decimal
 
 
@@ -42,3 +43,17 @@ def p_value(p: float) -> str:
     ('0.313', '2.1e−07', '<1e−300')
     """
     return ("<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 0.001 else f"{p:.3f}").replace("-", "−")
+
+
+def estimate(value: float | None, error: float | None = None) -> str:
+    """With a Monte Carlo error, the digits that it leaves. None is a moment that heavy tails leave undefined.
+
+    >>> estimate(12.54555, 0.0432), estimate(6.1750001), estimate(None)
+    ('12.546 ± 0.043', '6.175', 'undefined')
+    """
+    if value is None:
+        return "undefined"
+    digits = 1 - math.floor(math.log10(error)) if error else None
+    if digits is None or not -6 < digits < 9:
+        return f"{value + 0.0:.5g}{f' ± {error:.2g}' if error else ''}".replace("-", "−")
+    return f"{fixed(value, max(digits, 0))} ± {fixed(error or 0, max(digits, 0))}"

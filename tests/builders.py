@@ -33,6 +33,10 @@ def table_node(name, table, parents=(), states=None, **fields):
     }
 
 
+def family_node(name, family, parents=(), **parameters):
+    return {"name": name, "parents": list(parents), "distribution": {"family": family, **parameters}}
+
+
 def skill(name, count=3, **fields):
     return table_node(name, [[1 / count] * count], **fields)
 

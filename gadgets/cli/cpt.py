@@ -11,7 +11,7 @@ from models.network.tables import Network, all_row_states
 def run(options: Namespace) -> None:
     network = Network(json_model.read(options.model))
     model = network.model
-    tables = {name: network.table(name).tolist() for name in options.nodes or model.by_name}
+    tables = {name: network.table(name).tolist() for name in options.nodes or model.discrete}
     if options.json:
         print(json.dumps(tables))
         return

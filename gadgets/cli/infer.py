@@ -7,59 +7,87 @@ from typing import Any
 from gadgets.cli.terminal import print_table
 from models.errors import EvidenceError
 from models.formats import json_model
+from models.hybrid.marginals import QUANTILES, Marginal, Shares
 from models.network.dibello import state_values
-from models.network.edits import intervened
-from models.network.evidence import typed_state
-from models.network.model import Model
+from models.network.evidence import Observation, typed_observation
+from models.network.model import Model, Node
 from models.network.summaries import eap_and_sd
 from models.network.tables import Network
+from models.notation import estimate
 
 
 def run(options: Namespace) -> None:
     model = json_model.read(options.model)
-    evidence = _assignments(model, options.evidence)
-    model = intervened(model, _assignments(model, options.do))
-    nodes = [model.node(name) for name in options.nodes or model.by_name]
+    evidence, do = _assignments(model, options.evidence), _assignments(model, options.do)
+    nodes = {name: model.node(name) for name in options.nodes or model.by_name}
 
     # Imported only now, so that a typing mistake is not made to wait for pgmpy.
-    from models.network.inference import posteriors
+    from models.hybrid.answers import answers
 
-    found = posteriors(Network(model), evidence, [node.name for node in nodes])
-    answers: dict[str, dict[str, Any]] = {}
-    for node in nodes:
-        eap, sd = eap_and_sd(found[node.name], state_values(node))
-        probabilities = dict(zip(node.states, found[node.name].tolist(), strict=True))
-        answers[node.name] = {"probabilities": probabilities, "eap": eap, "sd": sd}
+    found = answers(Network(model), evidence, do, nodes, seed=options.seed)
+    fields = {name: _fields(node, found[name]) for name, node in nodes.items()}
     if options.json:
-        print(json.dumps({"nodes": answers, "log_likelihood": found.log_evidence}))
+        sampled = {} if found.effective is None else {"effective_draws": found.effective}
+        print(json.dumps({"nodes": fields, "log_likelihood": found.log_evidence, **sampled}))
         return
-    rows = [
-        [
-            name + (" (observed)" if name in evidence else ""),
-            f"{round(answer['eap'], 3) + 0.0: .3f}",
-            f"{answer['sd']:.3f}",
-            "  ".join(f"{state} {share:.4f}" for state, share in answer["probabilities"].items()),
-        ]
-        for name, answer in answers.items()
-    ]
-    print_table(["Node", "EAP", "SD", "Probabilities"], rows)
+    marks = dict.fromkeys(evidence, " (observed)") | dict.fromkeys(do, " (set)")
+    labelled = {name + marks.get(name, ""): own for name, own in fields.items()}
+    _print([[name, *_stated(own)] for name, own in labelled.items() if "eap" in own], "EAP", "Probabilities")
+    _print([[name, *_numeric(own)] for name, own in labelled.items() if "mean" in own], "Mean", "2.5%  50%  97.5%")
+    if found.effective is not None:
+        print(f"Sampled, and worth {found.effective:,.0f} independent draws. ± is the Monte Carlo standard error.")
     if evidence:
-        print(f"\nLog-likelihood of the evidence: {found.log_evidence:.4f}")
+        print(f"Log-likelihood of the evidence: {found.log_evidence:.4f}")
 
 
-def _assignments(model: Model, words: list[str]) -> dict[str, str]:
-    states: dict[str, str] = {}
+def _fields(node: Node, marginal: Marginal) -> dict[str, Any]:
+    error = {"mc_error": marginal.error or 0.0}
+    if isinstance(marginal, Shares):
+        eap, sd = eap_and_sd(marginal.probabilities, state_values(node))
+        probabilities = dict(zip(node.states, marginal.probabilities.tolist(), strict=True))
+        return {"probabilities": probabilities, "eap": eap, "sd": sd} | error
+    quantiles = dict(zip(map(str, QUANTILES), marginal.quantiles(QUANTILES).tolist(), strict=True))
+    fields: dict[str, Any] = dict(zip(("mean", "sd"), marginal.moments, strict=True))
+    fields |= (error if fields["mean"] is not None else {"mc_error": None}) | {"quantiles": quantiles}
+    if listed := marginal.listed:
+        labels = (f"{value:.15g}" for value in listed[0])
+        fields["probabilities"] = dict(zip(labels, listed[1].probabilities.tolist(), strict=True))
+    return fields
+
+
+def _stated(fields: dict[str, Any]) -> list[str]:
+    shares = "  ".join(f"{state} {share:.4f}" for state, share in fields["probabilities"].items())
+    error = f"  ± {fields['mc_error']:.4f}" if fields["mc_error"] else ""
+    return [f"{round(fields['eap'], 3) + 0.0: .3f}", f"{fields['sd']:.3f}", shares + error]
+
+
+def _numeric(fields: dict[str, Any]) -> list[str]:
+    quantiles = "  ".join(estimate(fields["quantiles"][share]) for share in ("0.025", "0.5", "0.975"))
+    found = [estimate(fields["mean"], fields["mc_error"]), estimate(fields["sd"]), quantiles]
+    return [text.replace("−", "-") for text in found]
+
+
+def _print(rows: list[list[str]], centre: str, detail: str) -> None:
+    if rows:
+        print_table(["Node", centre, "SD", detail], rows)
+        print()
+
+
+def _assignments(model: Model, words: list[str]) -> dict[str, Observation]:
+    found: dict[str, Observation] = {}
+    typed: dict[str, str] = {}
     for word in words:
-        name, value = _split(model, word)
-        state = typed_state(model.node(name), value)
-        if states.setdefault(name, state) != state:
-            raise EvidenceError(f'"{name}" is given as both "{states[name]}" and "{state}".')
-    return states
+        name, text = _split(model, word)
+        seen = typed_observation(model.node(name), text)
+        if found.setdefault(name, seen) != seen:
+            raise EvidenceError(f'"{name}" is given as both "{typed[name]}" and "{text}".')
+        typed[name] = text
+    return found
 
 
 def _split(model: Model, word: str) -> tuple[str, str]:
     """A name or a state may itself hold "=", so the model decides where to cut."""
-    cuts = [(word[:index], word[index + 1 :]) for index, letter in enumerate(word) if letter == "="]
+    cuts = [(word[:at], word[at + (letter == "=") :]) for at, letter in enumerate(word) if letter in "=<>"]
     if not cuts:
         raise EvidenceError(f'"{word}" is not of the form NODE=VALUE.')
     cuts += [(name.strip(), value.strip()) for name, value in cuts]

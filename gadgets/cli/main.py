@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NODE=VALUE",
-        help="a finding: a state, or a number for a node with bounds",
+        help="a finding: a state, a number, or an interval such as 2..5, 2.. or ..5",
     )
     infer.add_argument(
         "--do",
@@ -83,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
         help="set a node, cutting its incoming arrows",
     )
 
-    infer.add_argument("--seed", type=int, help="changes nothing, since the answers for discrete nodes are exact")
+    infer.add_argument("--seed", type=_seed, default=0, help="for sampled answers (default: %(default)s)")
 
     patterns = command("patterns", "count response patterns, and test whether item response curves cross")
     data_options.add_to(patterns)

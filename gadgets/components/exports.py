@@ -1,6 +1,6 @@
 """Figures with their downloads, and numbers as CSV."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -25,9 +25,18 @@ class PictureOptions(BaseModel):
 
 
 def figure(
-    label: str, drawn: Figure, picture: Bound, numbers: Bound, *caption: Child, pick: Bound | None = None
+    label: str,
+    drawn: Figure,
+    picture: Bound,
+    numbers: Bound,
+    *caption: Child,
+    pick: Bound | None = None,
+    handles: Mapping[str, object] | None = None,
 ) -> Element:
-    """`picture` is given a format and a size, to pass to `download_picture`; `pick`, a clicked trace's number."""
+    """`picture` is given a format and a size, to pass to `download_picture`; `pick`, a clicked trace's number.
+
+    `handles` are `values` on the x axis that can be dragged, by `step`; `on` is given one's place and its new value.
+    """
     return el(
         "Figure",
         el("div.caption", *caption),
@@ -38,6 +47,7 @@ def figure(
         label=label,
         picture=picture,
         pick=pick,
+        handles=handles,
         key=label,
     )
 

@@ -18,7 +18,9 @@ from models.network.model import Model, Node
 def editor(model: Model, draft: Draft, on: Bound) -> Child:
     """`on` is given the name of an edit and its arguments, to pass to `edited`."""
     node = draft.node
-    others = [name for name in model.by_name if name != draft.base.name and name not in node.parents]
+    others = [
+        name for name, own in model.by_name.items() if own.states and name not in (draft.base.name, *node.parents)
+    ]
     return [
         labelled("Name", field([*on, "rename"], node.name)),
         labelled("Title", field([*on, "retitle"], node.title, placeholder="Optional")),

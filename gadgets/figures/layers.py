@@ -88,3 +88,13 @@ def place(
             aside = (turn - (len(arriving) - 1) / 2) * min(18, 120 / len(arriving))
             routes[parent, name] = [*points, (centres[name, depths[name]] + shift + aside, spans[depths[name]][0])]
     return Placement(corners, routes, right - left + 2 * _MARGIN, (spans[-1][1] if spans else 0) + _MARGIN)
+
+
+def arrow_path(points: Sequence[Point]) -> str:
+    """Straight down through each layer, curved between them, and ending in an arrowhead."""
+    *through, (end_x, end_y) = points
+    steps = [f"M{through[0][0]:g} {through[0][1]:g}"]
+    for (x, y), (next_x, next_y) in zip(through[1::2], [*through[2::2], (end_x, end_y - 6)], strict=True):
+        middle = (y + next_y) / 2
+        steps.append(f"V{y:g}C{x:g} {middle:g} {next_x:g} {middle:g} {next_x:g} {next_y:g}")
+    return "".join(steps) + "v5m-4 -5l4 5l4 -5"

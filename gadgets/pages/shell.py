@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 
 from gadgets.components.controls import button, icon_button
 from gadgets.components.messages import caution, notice, problem
+from gadgets.pages.hybrid.study import untaken_constants
 from gadgets.pages.tuning.descriptions import editor_for
 from gadgets.pages.tuning.drafts import commit_draft, open_drafts
 from gadgets.screen.page import BANNER, Page, Regions, action
@@ -14,6 +15,7 @@ from gadgets.screen.tree import Child, Element, el
 from models import examples, limits
 from models.errors import ModelError, quoted
 from models.formats import json_model
+from models.hybrid.building import with_values
 from models.network.model import Model, Node
 from models.notation import counted
 
@@ -95,9 +97,13 @@ def example_buttons(**properties: str) -> Child:
     return [el("button.choice", el("b", name), el("span", about), on=on, **properties) for on, name, about in choices]
 
 
+def _unconfirmed(screen: Screen) -> list[str]:
+    return [*open_drafts(screen), *dict.fromkeys(name for name, _ in untaken_constants(screen))]
+
+
 def _save_question(screen: Screen) -> Child:
     return screen.tab.asking_to_save and caution(
-        f"Your changes to {quoted(open_drafts(screen))} are still a draft, not yet confirmed with OK.",
+        f"Your changes to {quoted(_unconfirmed(screen))} are still a draft, not yet confirmed.",
         button("Confirm and save", save(True), "primary", autoFocus=True),
         button("Save without them", save(False)),
     )
@@ -162,10 +168,12 @@ def _open(screen: Screen, model: Model, what: str) -> None:
 @action()
 def save(screen: Screen, with_drafts: bool | None) -> None:
     """A file without the numbers that are on the sliders would be a nasty surprise, so ask first."""
-    if open_drafts(screen) and with_drafts is None:
+    if _unconfirmed(screen) and with_drafts is None:
         screen.tab.asking_to_save = True
         return
     for name in list(open_drafts(screen)) if with_drafts else ():
         commit_draft(screen, name)
+    if with_drafts:
+        screen.workspace.commit(with_values(screen.model, untaken_constants(screen)), "Change constants")
     screen.download(screen.model.name, "json", screen.workspace.content.decode(), "application/json")
     screen.workspace.mark_saved()

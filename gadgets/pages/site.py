@@ -3,6 +3,7 @@
 from gadgets.components import grid, jobs, messages
 from gadgets.components.data import actions as data_actions
 from gadgets.pages import home, shell
+from gadgets.pages.hybrid import page as hybrid_page
 from gadgets.pages.ising import page as ising_page
 from gadgets.pages.mirt import page as mirt_page
 from gadgets.pages.network import page as network_page
@@ -14,7 +15,14 @@ from gadgets.pages.tuning.page import gadget_page
 from gadgets.screen.page import Page, actions_in
 from gadgets.screen.tree import el
 
-_WORK_PAGES = [network_page.PAGE, *map(gadget_page, GADGETS), mirt_page.PAGE, patterns_page.PAGE, ising_page.PAGE]
+_WORK_PAGES = [
+    network_page.PAGE,
+    *map(gadget_page, GADGETS),
+    mirt_page.PAGE,
+    patterns_page.PAGE,
+    ising_page.PAGE,
+    hybrid_page.PAGE,
+]
 PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
 ACTIONS = actions_in(
     shell,
@@ -29,6 +37,7 @@ ACTIONS = actions_in(
     *patterns_page.MODULES,
     jobs,
     *ising_page.MODULES,
+    *hybrid_page.MODULES,
 )
 
 _NOT_FOUND = Page(

@@ -9,6 +9,7 @@ from models.formats import json_model
 from models.network.model import Model
 
 NAMES = ("tutorial", "fractions", "lsat")
+HYBRID = ("rods", "rods-cut", "rods-skewed", "pests", "timed")
 _TABLES = {
     "lsat": "LSAT section 6 (Bock and Lieberman 1970)",
     "cars": "Simulated from the network of 27 car attributes in the data of Van Gysel (2011)",
@@ -17,7 +18,7 @@ _TABLES = {
 
 @cache
 def example(name: str) -> Model:
-    if name not in NAMES:
+    if name not in NAMES + HYBRID:
         raise ModelError(f'There is no example named "{name}".')
     return json_model.read(Path(__file__).with_name(f"{name}.json"))
 

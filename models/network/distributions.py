@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag
 
 from models.errors import quoted, suggestion
 from models.irt.items import Item, ItemForm
 from models.network.complaints import BRANCH
 from models.network.links import LINKS
-from models.network.record import MANY, ONE, ONE_OR_MANY, Name, NonNegative, Number, Positive, Record, Text
+from models.network.parametric import Parametric
+from models.network.record import MANY, ONE, ONE_OR_MANY, Name, NonNegative, Number, Positive, Record, Text, one_of
 from models.network.rules import RULES
 
 # Admits thirds and sevenths typed to three places. Such rows are rescaled when the table is built.
@@ -21,17 +22,8 @@ NUMBER_FIELDS: tuple[NumberField, ...] = get_args(NumberField)
 TRANSITION_FIELDS = ("rule", *NUMBER_FIELDS)
 
 
-def _one_of(choices: Sequence[str]) -> AfterValidator:
-    def check(word: str) -> str:
-        if word not in choices:
-            raise ValueError(f'must be one of {quoted(choices)}, not "{word}"')
-        return word
-
-    return AfterValidator(check)
-
-
-RuleName = Annotated[Text, _one_of(list(RULES)), Field(json_schema_extra={"enum": list(RULES)})]
-LinkName = Annotated[Text, _one_of(list(LINKS)), Field(json_schema_extra={"enum": list(LINKS)})]
+RuleName = Annotated[Text, *one_of(list(RULES))]
+LinkName = Annotated[Text, *one_of(list(LINKS))]
 
 
 class Table(Record):
@@ -196,7 +188,7 @@ def _stray_parents(path: str, names: Iterable[str], parents: Sequence[str]) -> I
             yield f'{path} names "{name}", which is not a parent.{suggestion(name, parents)}'
 
 
-_KINDS: dict[type[Record], str] = {Table: "table", DiBello: "link", ItemResponse: "irt"}
+_KINDS: dict[type[Record], str] = {Table: "table", DiBello: "link", ItemResponse: "irt", Parametric: "family"}
 
 
 def _kind(distribution: Any) -> str | None:
@@ -209,7 +201,8 @@ def _kind(distribution: Any) -> str | None:
 Distribution = Annotated[
     Annotated[Table, Tag(BRANCH + "table")]
     | Annotated[DiBello, Tag(BRANCH + "link")]
-    | Annotated[ItemResponse, Tag(BRANCH + "irt")],
+    | Annotated[ItemResponse, Tag(BRANCH + "irt")]
+    | Annotated[Parametric, Tag(BRANCH + "family")],
     Discriminator(
         _kind,
         custom_error_type="unknown_kind",

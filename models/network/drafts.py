@@ -39,6 +39,10 @@ class Draft(Record):
 
     def with_parents(self, model: Model, parents: Sequence[str]) -> Self:
         node, before = self.node, model.parents_of(self.node)
+        if node.has_family:
+            return self.with_node(node.changed(parents=parents))
+        if numeric := [name for name in parents if not model.node(name).states]:
+            raise ModelError(f"A table needs parents with states, and {quoted(numeric)} has none.")
         added = [name for name in parents if name not in node.parents]
         removed = [name for name in node.parents if name not in parents]
         model.check_size(node, parents)
@@ -142,6 +146,10 @@ class Draft(Record):
             if len(states) != 2:
                 raise ModelError("An item response node has two states. Convert it in a gadget to give it more.")
             notes += ["The first state is the one that counts as right."] if list(origins) == [1, 0] else []
+        elif node.has_family:
+            weights = list(node.parametric.formulas(node.states).values())
+            kept = {state: weights[old] for state, old in zip(states, stand_ins(origins), strict=True)}
+            fields["distribution"] = node.parametric.changed(weights=kept)
         else:
             fields["distribution"] = Form.of(node).with_states(origins).distribution(states)
             if node.dibello.scale is None and added:

@@ -12,6 +12,7 @@ from models.network.distributions import DiBello, ItemResponse, Table
 from models.network.drafts import Draft, stand_ins, with_rows_changed
 from models.network.families import REGRESSION, Family
 from models.network.form import Form
+from models.network.formula_edits import constants_following, following_parent, names_in
 from models.network.model import Model, Node
 from models.network.roles import is_skill, skills_of
 
@@ -63,7 +64,7 @@ def add_beside(model: Model, neighbour: str | None, name: str, states: Sequence[
     parents: Sequence[str] = ()
     if neighbour is not None:
         node = model.node(neighbour)
-        parents = (neighbour,) if is_skill(model, node) else node.parents
+        parents = [name for name in ([neighbour] if is_skill(model, node) else node.parents) if name in model.discrete]
     if not parents and family is not REGRESSION:
         skill = next(iter(skills_of(model)), None) or new_skill(unused_name("skill", model.by_name))
         model, parents = model if skill.name in model.by_name else add_node(model, skill), (skill.name,)
@@ -82,6 +83,8 @@ def duplicate_node(model: Model, name: str) -> tuple[Model, str]:
 
 def delete_node(model: Model, name: str) -> Edited:
     children = [model.node(child) for child in model.children[model.node(name).name]]
+    if users := [child.name for child in children if name in names_in(child)]:
+        raise ModelError(f'The formulas of {quoted(users)} use "{name}". Change or delete those first.')
     drafts = {
         child.name: Draft.of(child).with_parents(model, [parent for parent in child.parents if parent != name])
         for child in children
@@ -115,7 +118,9 @@ def apply_draft(model: Model, draft: Draft) -> Edited:
         notes.append(f"In {quoted(tables)}, the rows for a removed state were dropped.")
     if len(tables) < len(children) and states_moved and new.values is None:
         notes.append(f'The default state values of "{new.name}" moved, and so did its children\'s tables.')
-    return Edited(model.changed(nodes=[replaced.get(node.name, node) for node in model.nodes]), notes)
+    sources = {state: old.states[source] for state, source in zip(new.states, stand_ins(origins), strict=True)}
+    nodes = [replaced.get(node.name, node) for node in model.nodes]
+    return Edited(model.changed(nodes=nodes, constants=constants_following(model, old.name, sources)), notes)
 
 
 def _origins(old: Node, draft: Draft) -> list[int | None]:
@@ -139,6 +144,10 @@ def following(model: Model, child: Node, draft: Draft) -> Node:
     parents = [new_name if name == old_name else name for name in child.parents]
     if isinstance(child.distribution, ItemResponse):
         fields["distribution"] = ItemResponse.of(child.distribution.item(child.parents), parents)
+    if child.has_family:
+        old_states, pairs = model.node(old_name).states, zip(origins, draft.node.states, strict=True)
+        renamed = {old_states[origin]: state for origin, state in pairs if origin is not None}
+        fields["distribution"] = following_parent(child, old_name, new_name, renamed)
     return child.changed(parents=parents, **fields)
 
 
@@ -152,11 +161,12 @@ def with_table(model: Model, name: str, table: Array) -> Model:
     return model.changed(nodes=[plain if node.name == name else node for node in model.nodes])
 
 
-def intervened(model: Model, states: Mapping[str, str]) -> Model:
-    """Pearl's `do`: each named node loses its parents and is certain to be in the given state."""
+def intervened(model: Model, values: Mapping[str, str | float]) -> Model:
+    """Pearl's `do`: each named node loses its parents and is certain to have the given state or number."""
 
     def held(node: Node) -> Node:
-        row = [float(state == states[node.name]) for state in node.states]
-        return node.changed(parents=(), prior_weight=None, distribution={"table": [row]})
+        row = [float(state == values[node.name]) for state in node.states]
+        distribution = {"table": [row]} if row else {"family": "formula", "value": values[node.name]}
+        return node.changed(parents=(), prior_weight=None, distribution=distribution)
 
-    return model.changed(nodes=[held(node) if node.name in states else node for node in model.nodes])
+    return model.changed(nodes=[held(node) if node.name in values else node for node in model.nodes])

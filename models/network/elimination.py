@@ -23,6 +23,9 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)
     from pgmpy.factors.discrete import DiscreteFactor
 
+Conditional = tuple[str, list[str], Array]
+"""A variable, those that it is given, and its probabilities with an axis for each of those and its own last."""
+
 
 class Elimination:
     """Sums out the product of `log_tables`, ready for questions about any scope that was ordered."""
@@ -54,6 +57,14 @@ class Elimination:
             return np.zeros(())
         joint = _keep(self._belief(self._first(scope)), scope)
         return np.asarray(joint.values.transpose([joint.variables.index(name) for name in scope]))
+
+    def conditionals(self) -> list[Conditional]:
+        """Each is given only variables that come before it."""
+        found = []
+        for variable, factor in reversed(self._given_later.items()):
+            given = [name for name in factor.variables if name != variable]
+            found.append((variable, given, np.exp(np.moveaxis(factor.values, factor.variables.index(variable), -1))))
+        return found
 
     def _first(self, variables: Iterable[str]) -> str:
         return min(variables, key=self._turn.__getitem__)

@@ -14,7 +14,7 @@ import numpy as np
 
 from models.arrays import Array
 from models.errors import ImpossibleEvidenceError, TooDenseError, quoted
-from models.network.elimination import Elimination
+from models.network.elimination import Conditional, Elimination
 from models.network.evidence import Evidence, check_finding
 from models.network.ordering import Ordering, Scope, check_total, find_ordering
 from models.network.tables import Network
@@ -33,10 +33,10 @@ class Posteriors:
 
 
 def posteriors(network: Network, evidence: Evidence, names: Iterable[str] | None = None) -> Posteriors:
-    """The posterior of each named node (by default, of all) and the log-probability of the evidence."""
+    """The posterior of each named node (by default, of all discrete ones) and the log-probability of the evidence."""
     model = network.model
     query = _Query(network, evidence)
-    nodes = model.nodes if names is None else [model.node(name) for name in names]
+    nodes = [model.node(name) for name in (model.discrete if names is None else names)]
     predicted = {node.name for node in nodes if not model.children[node.name] and node.name not in evidence}
     scopes = {node.name: query.hidden(node.parents if node.name in predicted else [node.name]) for node in nodes}
     joints, log_evidence = query.answer(set(scopes.values()))
@@ -58,10 +58,23 @@ def posteriors(network: Network, evidence: Evidence, names: Iterable[str] | None
 
 def joint_posterior(network: Network, evidence: Evidence, names: Sequence[str]) -> Array:
     """The joint distribution of some nodes that are not observed, with an axis for each in the order given."""
+    return joint_posteriors(network, evidence, [names])[0]
+
+
+def joint_posteriors(network: Network, evidence: Evidence, groups: Sequence[Sequence[str]]) -> list[Array]:
     query = _Query(network, evidence)
-    scope = query.hidden(names)
-    joints, _ = query.answer({scope})
-    return np.exp(joints[scope]).transpose([scope.index(name) for name in names])
+    scopes = [query.hidden(names) for names in groups]
+    joints, _ = query.answer(set(scopes))
+    return [
+        np.exp(joints[scope]).transpose([scope.index(name) for name in names])
+        for names, scope in zip(groups, scopes, strict=True)
+    ]
+
+
+def conditionals(network: Network, evidence: Evidence, names: Iterable[str]) -> tuple[list[Conditional], float]:
+    """The posterior as a chain to draw from, which holds the named nodes; and the log-probability of the evidence."""
+    elimination = _Query(network, evidence).eliminated(names)
+    return elimination.conditionals(), elimination.log_total
 
 
 class _Query:
@@ -85,13 +98,12 @@ class _Query:
     def log_table(self, name: str) -> tuple[Scope, Array]:
         """A node's table, cut down to the observed states and weighted by its likelihood finding."""
         family = (*self._model.by_name[name].parents, name)
-        table = self._network.table(name).reshape([self._sizes[member] for member in family])
-        cut = table[tuple(self.observed.get(member, slice(None)) for member in family)]
+        table = self._network.log_table(name).reshape([self._sizes[member] for member in family])
+        log_table = table[tuple(self.observed.get(member, slice(None)) for member in family)]
         axes, scope = [member for member in family if member not in self.observed], self.hidden(family)
-        with np.errstate(divide="ignore"):
-            log_table = np.log(cut)
-            if name in self._evidence and name not in self.observed:
-                log_table += np.log(np.array(self._evidence[name], dtype=float))
+        if name in self._evidence and name not in self.observed:
+            with np.errstate(divide="ignore"):
+                log_table = log_table + np.log(np.array(self._evidence[name], dtype=float))
         return scope, np.asarray(log_table).transpose([axes.index(member) for member in scope])
 
     def answer(self, scopes: set[Scope]) -> tuple[dict[Scope, Array], float]:
@@ -107,6 +119,14 @@ class _Query:
             joints.update({scope: elimination.log_posterior(scope) for scope in group})
             log_evidence = elimination.log_total if self._evidence else 0.0
         return joints, log_evidence
+
+    def eliminated(self, names: Iterable[str]) -> Elimination:
+        """One pass over these nodes and all that they and the evidence need."""
+        scopes: list[Scope] = [(name,) for name in names]
+        elimination = Elimination(self._fold(self._needed_for(scopes), self._folded), self._order(scopes))
+        if elimination.log_total == -math.inf:
+            raise ImpossibleEvidenceError(self._why_impossible())
+        return elimination
 
     def _plan(self, scopes: list[Scope]) -> list[tuple[list[Scope], Ordering]]:
         """Share the questions out among passes, and size them all before any is run.

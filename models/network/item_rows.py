@@ -43,7 +43,11 @@ def row_of(node: Node, digits: int = 4) -> dict[Column, str]:
         slopes = {Column(name, True): f"{slope:.{digits}g}" for name, slope in node.distribution.a.items()}
         return cells | slopes | {RULE: f"Item response: {node.distribution.irt}"}
     if not isinstance(node.distribution, DiBello):
-        return cells | {RULE: "Plain table"} | {Column(name, True): "✓" for name in node.parents}
+        return (
+            cells
+            | {RULE: "Categorical" if node.has_family else "Plain table"}
+            | {Column(name, True): "✓" for name in node.parents}
+        )
     form = Form.of(node)
 
     def joined(values: Sequence[object], role: Role) -> str:

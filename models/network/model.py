@@ -11,7 +11,9 @@ from pydantic import Field, model_validator
 
 from models import limits
 from models.errors import ModelError, suggestion
+from models.formula.evaluation import Scope
 from models.network.distributions import DiBello, Distribution, Table
+from models.network.parametric import Parametric
 from models.network.record import MANY, ONE, ONE_OR_MANY, Name, NonNegative, Number, Record, Text, repeated
 
 FORMAT_VERSION = 1
@@ -25,8 +27,8 @@ class Node(Record):
     title: Text = ""
     description: Text = ""
     labels: tuple[Name, ...] = ()
-    states: Annotated[tuple[Name, ...], Field(min_length=2, max_length=limits.STATES)]
-    """From highest to lowest."""
+    states: Annotated[tuple[Name, ...], Field(max_length=limits.STATES)] = ()
+    """From highest to lowest. A node of a family has none, unless that is the categorical one."""
     values: tuple[Number, ...] | None = None
     """The θ that each state stands for. By default, the midpoints of equal shares of a standard normal."""
     bounds: tuple[tuple[Number | None, Number | None], ...] | None = None
@@ -42,6 +44,13 @@ class Node(Record):
         return self
 
     def _faults(self) -> Iterator[str]:
+        family = self.distribution.family if isinstance(self.distribution, Parametric) else None
+        if family in (None, "categorical") and len(self.states) < 2:
+            yield "states needs at least 2 entries." if self.states else "states is missing."
+        if family not in (None, "categorical") and self.states:
+            yield f"states has no meaning under the {family} family."
+        if family and isinstance(self.prior_weight, tuple):
+            yield "prior_weight has a weight for each row, but a node of a family has no rows."
         for field in ("states", "parents"):
             if names := repeated(getattr(self, field)):
                 yield f"{field} lists {names} more than once."
@@ -78,6 +87,17 @@ class Node(Record):
             raise ModelError(f'Node "{self.name}" has no rule or link.')
         return self.distribution
 
+    @property
+    def parametric(self) -> Parametric:
+        """The distribution, for callers that work only on nodes of a family."""
+        if not isinstance(self.distribution, Parametric):
+            raise ModelError(f'Node "{self.name}" has no family.')
+        return self.distribution
+
+    @property
+    def has_family(self) -> bool:
+        return isinstance(self.distribution, Parametric)
+
 
 class Model(Record):
     """A Bayesian network for an assessment."""
@@ -113,6 +133,18 @@ class Model(Record):
         except CycleError as error:
             path = " → ".join(f'"{name}"' for name in error.args[1])
             raise ModelError(f"These parents form a cycle, which a network cannot have: {path}.") from None
+
+    @cached_property
+    def discrete(self) -> dict[str, Node]:
+        """The nodes that make a network of tables: they have states, and so have all their ancestors."""
+        found: set[str] = set()
+        for name in self.parents_first:
+            if self.by_name[name].states and found.issuperset(self.by_name[name].parents):
+                found.add(name)
+        return {name: node for name, node in self.by_name.items() if name in found}
+
+    def scope(self, node: Node) -> Scope:
+        return Scope(self.constants, {parent.name: parent.states for parent in self.parents_of(node)})
 
     def node(self, name: str) -> Node:
         if name not in self.by_name:
@@ -165,9 +197,26 @@ class Model(Record):
             if parent not in self.by_name:
                 yield f'parents names "{parent}", which is not a node.{suggestion(parent, self.by_name)}'
         self.check_size(node, node.parents)
+        if isinstance(node.distribution, Parametric):
+            yield from self._formula_faults(node, node.distribution)
+            return
+        for parent in node.parents:
+            if not self.by_name[parent].states:
+                yield (
+                    f'its parent "{parent}" has no states, which its table needs. '
+                    "Discretise the parent, or give this node the categorical family."
+                )
         rows = self.row_count(node)
         needed = f"its parents' states make {rows:,}" if node.parents else "a node without parents has 1"
         if isinstance(node.distribution, Table) and len(node.distribution.table) != rows:
             yield f"distribution.table has {len(node.distribution.table):,} rows, but {needed}."
         if isinstance(node.prior_weight, tuple) and len(node.prior_weight) != rows:
             yield f"prior_weight has weights for {len(node.prior_weight):,} rows, but {needed}."
+
+    def _formula_faults(self, node: Node, distribution: Parametric) -> Iterator[str]:
+        for key, formula in distribution.formulas(node.states).items():
+            try:
+                if isinstance(formula, str):
+                    self.scope(node).check(formula)
+            except ModelError as error:
+                yield f"distribution.{distribution.path(key)} {error}"

@@ -1,9 +1,9 @@
 """The base of every part of a model: frozen, strict, and changed only by making a checked copy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
 from models.errors import ModelError, quoted
 from models.network.complaints import BRANCH, explain
@@ -17,6 +17,17 @@ NonNegative = Annotated[float, Field(strict=True, ge=0)]
 # For a field that takes one number or several: a fault is then reported for the branch that was meant.
 ONE_OR_MANY = Discriminator(lambda value: BRANCH + ("many" if isinstance(value, list | tuple | dict) else "one"))
 ONE, MANY = Tag(BRANCH + "one"), Tag(BRANCH + "many")
+
+
+def one_of(choices: Sequence[str]) -> tuple[Any, Any]:
+    """Annotations for text that must be one of some words."""
+
+    def check(word: str) -> str:
+        if word not in choices:
+            raise ValueError(f'must be one of {quoted(choices, len(choices))}, not "{word}"')
+        return word
+
+    return AfterValidator(check), Field(json_schema_extra={"enum": list(choices)})
 
 
 class Record(BaseModel):

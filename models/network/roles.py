@@ -16,8 +16,8 @@ def is_skill(model: Model, node: Node) -> bool:
 
 
 def skills_of(model: Model) -> list[Node]:
-    return [node for node in model.nodes if is_skill(model, node)]
+    return [node for node in model.discrete.values() if is_skill(model, node)]
 
 
 def items_of(model: Model) -> list[Node]:
-    return [node for node in model.nodes if not is_skill(model, node)]
+    return [node for node in model.discrete.values() if not is_skill(model, node)]

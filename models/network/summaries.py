@@ -1,6 +1,7 @@
 """What a distribution over ordered states comes to."""
 
 import numpy as np
+from scipy.linalg import norm
 from scipy.special import entr
 
 from models.arrays import Array
@@ -13,8 +14,8 @@ def eap_and_sd(probabilities: Array, values: Array) -> tuple[float, float]:
     (2.0, 1.0)
     """
     mean = float(probabilities @ values)
-    # hypot does not overflow where squaring extreme state values would.
-    return mean, float(np.hypot.reduce(np.sqrt(probabilities) * (values - mean)))
+    # This norm does not overflow where squaring extreme values would.
+    return mean, float(norm(np.sqrt(probabilities) * (values - mean), check_finite=False))
 
 
 def mutual_information(joint: Array) -> float:

@@ -7,8 +7,10 @@ import numpy as np
 
 from models.arrays import Array, Mask
 from models.errors import ModelError
+from models.formula.evaluation import Values
 from models.network.dibello import Design, theta_rows
 from models.network.distributions import ROW_SUM_TOLERANCE, ItemResponse, Table
+from models.network.laws import Choice, Law, family_law
 from models.network.model import Model, Node
 
 
@@ -57,7 +59,27 @@ class Network:
     def table(self, name: str) -> Array:
         if name not in self._tables:
             node = self.model.node(name)
-            table = build_table(node, self.model.parents_of(node))
+            table = self._family_table(node) if node.has_family else build_table(node, self.model.parents_of(node))
             table.flags.writeable = False
             self._tables[name] = table
         return self._tables[name]
+
+    def log_table(self, name: str) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.table(name))
+
+    def law(self, node: Node, values: Values, *, strict: bool = True) -> Law:
+        """The node's distribution at these values of its parents."""
+        if node.has_family:
+            return family_law(self.model, node, values, strict=strict)
+        table = by_parent(self.table(node.name), self.model.parents_of(node))
+        return Choice(table[tuple(values[name] for name in node.parents)])
+
+    def _family_table(self, node: Node) -> Array:
+        parents = self.model.parents_of(node)
+        if numeric := [member.name for member in (node, *parents) if not member.states]:
+            raise ModelError(f'"{node.name}" has no table, since "{numeric[0]}" has no states. See Hybrid networks.')
+        sizes = [len(parent.states) for parent in parents]
+        law = self.law(node, dict(zip(node.parents, np.indices(sizes), strict=True)))
+        assert isinstance(law, Choice)
+        return np.broadcast_to(law.probabilities, (*sizes, len(node.states))).reshape(-1, len(node.states))

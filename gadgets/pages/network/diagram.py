@@ -7,10 +7,11 @@ from functools import cached_property
 from gadgets.components.bars import percent, signed
 from gadgets.components.controls import button
 from gadgets.components.exports import csv_button, download_csv
-from gadgets.figures.layers import Point, layered, moved, place
+from gadgets.figures.layers import Point, arrow_path, layered, moved, place
 from gadgets.figures.style import clipped
 from gadgets.pages.network import browsing, findings
 from gadgets.pages.network.inquiry import Inquiry
+from gadgets.pages.tuning.descriptions import kind_of
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen, file_stem
 from gadgets.screen.tree import Child, Element, el
@@ -31,7 +32,7 @@ def download_posteriors(screen: Screen) -> None:
     found = posteriors(screen.network, Inquiry(screen).evidence)
     rows = (
         [node.name, state, share]
-        for node in screen.model.nodes
+        for node in screen.model.discrete.values()
         for state, share in zip(node.states, found[node.name].tolist(), strict=True)
     )
     download_csv(screen, f"{screen.model.name} posteriors", [["Node", "State", "Probability"], *rows])
@@ -56,7 +57,7 @@ class Diagram:
         placement, inquiry = self._placement, self._inquiry
         selected = self._selected.name if self._selected else None
         arrows = (
-            el("path.arrow.strong" if selected in ends else "path.arrow", d=_path(points))
+            el("path.arrow.strong" if selected in ends else "path.arrow", d=arrow_path(points))
             for ends, points in placement.routes.items()
         )
         some_unfolded = any(map(inquiry.is_unfolded, self._trays))
@@ -86,6 +87,8 @@ class Diagram:
         return max(1, min(_CARDS_ACROSS // layer_size, math.ceil(count / 2)), math.isqrt(count // 6))
 
     def _card_height(self, node: Node) -> int:
+        if node.name not in self._model.discrete:
+            return _HEAD + _ROW
         return _HEAD + _ROW * len(node.states) + (_FOOT if is_skill(self._model, node) else _PAD)
 
     def _size(self, node: Node) -> Point:
@@ -117,6 +120,7 @@ class Diagram:
         )
 
     def _card(self, node: Node, left: float) -> Element:
+        is_discrete = node.name in self._model.discrete
         rows = (
             self._state(
                 node,
@@ -133,8 +137,8 @@ class Diagram:
             f"g.node.{self._marks.get(node.name, '')}",
             el("rect.card", width=_WIDTH, height=self._card_height(node), rx=6),
             self._name(node, 16, 21),
-            rows,
-            is_skill(self._model, node) and self._footer(node),
+            rows if is_discrete else el("text.small", clipped(kind_of(node), 26), x=_PAD + 2, y=_HEAD + 9),
+            is_discrete and is_skill(self._model, node) and self._footer(node),
             transform=moved(left, 0),
         )
 
@@ -223,13 +227,3 @@ class Diagram:
             aria_description=None if share is None else percent(share),
             aria_pressed=is_found,
         )
-
-
-def _path(points: Sequence[Point]) -> str:
-    """Straight down through each layer, curved between them, and ending in an arrowhead."""
-    *through, (end_x, end_y) = points
-    steps = [f"M{through[0][0]:g} {through[0][1]:g}"]
-    for (x, y), (next_x, next_y) in zip(through[1::2], [*through[2::2], (end_x, end_y - 6)], strict=True):
-        middle = (y + next_y) / 2
-        steps.append(f"V{y:g}C{x:g} {middle:g} {next_x:g} {middle:g} {next_x:g} {next_y:g}")
-    return "".join(steps) + "v5m-4 -5l4 5l4 -5"

@@ -66,10 +66,10 @@ class Inquiry:
         """The findings that fit the model as it is now. The others are kept, for an Undo may make them fit."""
         found: dict[str, Finding] = {}
         for name, finding in self.screen.desk.findings.items():
-            states = self.model.by_name[name].states if name in self.model.by_name else ()
+            states = self.model.discrete[name].states if name in self.model.discrete else ()
             if isinstance(finding, str):
                 found |= {name: finding} if finding in states else {}
-            elif finding.keys() == set(states):
+            elif states and finding.keys() == set(states):
                 found[name] = [finding[state] for state in states]
         return found
 
@@ -105,7 +105,9 @@ class Inquiry:
     def _answer(self) -> tuple[Posteriors | None, str | None]:
         cards = [name for name in self.model.by_name if name not in self.hosts] if self.memory.view == "diagram" else []
         in_trays = [name for name, host in self.hosts.items() if self.is_unfolded(host)] if cards else []
-        cards += [self.selected.name] if self.selected else []
+        cards = [
+            name for name in cards + ([self.selected.name] if self.selected else []) if name in self.model.discrete
+        ]
         try:
             # Predicting items ties their skills together, which can be too much where the skills alone are not.
             with suppress(TooDenseError):

@@ -22,6 +22,9 @@ def draw(inquiry: Inquiry) -> Child:
     node = inquiry.selected
     if node is None:
         return el("section.group", hint("Add a skill or an item, or paste a Q-matrix."))
+    if node.name not in inquiry.model.discrete:
+        link = el("Link.button", "Open it in Hybrid", to=address("hybrid", node=node.name))
+        return group(node.name, hint(f"{kind_of(node)}. Its belief and its findings are on the Hybrid page."), link)
     beliefs = inquiry.beliefs
     scores = ""
     if beliefs and is_skill(inquiry.model, node):

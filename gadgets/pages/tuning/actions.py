@@ -6,6 +6,7 @@ import numpy as np
 
 from gadgets.components import structure
 from gadgets.pages.tuning import decision
+from gadgets.pages.tuning.descriptions import tunable
 from gadgets.pages.tuning.tuning import Tuning, View
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
@@ -28,7 +29,7 @@ def add_node(screen: Screen) -> None:
     tuning = Tuning(screen)
     gadget = tuning.gadget
     name = edits.unused_name(gadget.new_stem, screen.model.by_name)
-    neighbour = tuning.name if screen.model.nodes else None
+    neighbour = tuning.name if tunable(screen.model) else None
     model = edits.add_beside(screen.model, neighbour, name, gadget.new_states, gadget.family)
     added = [node.name for node in model.nodes[len(screen.model.nodes) :]]
     screen.workspace.commit(model, f'Add "{name}"')

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from models.network import families
 from models.network.distributions import DiBello, ItemResponse
 from models.network.form import Form
-from models.network.model import Node
+from models.network.model import Model, Node
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,22 @@ def fits_mirt_page(node: Node) -> bool:
 
 def editor_for(node: Node) -> tuple[str, str]:
     """The title and path of the page on which a node is best edited."""
+    if node.has_family:
+        return "Hybrid", "hybrid"
     if fits_mirt_page(node):
         return "MIRT", "mirt"
     gadget = gadget_for(node)
     return (gadget.title, gadget.path) if gadget else ("Network", "network")
 
 
+def tunable(model: Model) -> dict[str, Node]:
+    """The nodes that a gadget can show."""
+    return {name: node for name, node in model.by_name.items() if not node.has_family}
+
+
 def kind_of(node: Node) -> str:
+    if node.has_family:
+        return f"{node.parametric.spec.title} family"
     if isinstance(node.distribution, ItemResponse):
         return f"Item response, {node.distribution.irt}"
     if not isinstance(node.distribution, DiBello):

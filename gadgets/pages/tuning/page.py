@@ -4,7 +4,7 @@ from gadgets.components import structure
 from gadgets.components.controls import button, labelled, select, tabs
 from gadgets.components.messages import caution, hint, problem
 from gadgets.pages.tuning import actions, decision, inference, results
-from gadgets.pages.tuning.descriptions import Gadget, editor_for
+from gadgets.pages.tuning.descriptions import Gadget, editor_for, tunable
 from gadgets.pages.tuning.parameters import ParameterControls
 from gadgets.pages.tuning.tuning import Tuning
 from gadgets.screen.page import Page, Regions
@@ -28,7 +28,7 @@ def gadget_page(gadget: Gadget) -> Page:
 
 
 def _view(screen: Screen) -> Regions:
-    if not screen.model.nodes:
+    if not tunable(screen.model):
         return {"page": _empty}
     tuning = Tuning(screen)
     return {
@@ -65,14 +65,14 @@ def _frame() -> Element:
 def _empty() -> Element:
     return el(
         "div.empty",
-        el("p", "This model has no nodes yet."),
+        el("p", "This model has no nodes with tables yet."),
         button("Add a node", actions.add_node(), "primary"),
     )
 
 
 def _node_choice(tuning: Tuning) -> Child:
     asked = tuning.screen.tab.query.get("node", tuning.name)
-    names = {name: name + " (draft)" * (name in tuning.screen.desk.drafts) for name in tuning.model.by_name}
+    names = {name: name + " (draft)" * (name in tuning.screen.desk.drafts) for name in tunable(tuning.model)}
     return el(
         "section.group",
         el(

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from gadgets.components.grid import TypedCells
 from gadgets.figures.style import Figure
 from gadgets.figures.table_chart import fits, table_chart
-from gadgets.pages.tuning.descriptions import GADGETS, gadget_for
+from gadgets.pages.tuning.descriptions import GADGETS, gadget_for, tunable
 from gadgets.screen.screen import Screen
 from models.arrays import Array
 from models.errors import ModelError
@@ -43,7 +43,7 @@ class Tuning:
     @cached_property
     def name(self) -> str:
         """The node's name in the model: the one asked for, else the last one here, else one that suits."""
-        nodes, gadget = self.model.by_name, self.gadget
+        nodes, gadget = tunable(self.model), self.gadget
         wanted = (self.screen.tab.query.get("node"), self.memory.last_nodes.get(gadget.path))
         name = next((name for name in wanted if name in nodes), None)
         if name is None:

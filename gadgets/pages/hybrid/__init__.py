@@ -1,0 +1,1 @@
+"""The hybrid page: continuous and discrete nodes together."""

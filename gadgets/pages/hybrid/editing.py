@@ -1,0 +1,164 @@
+"""Building nodes of a family, and the constants that their formulas use."""
+
+from gadgets.components import structure
+from gadgets.components.controls import button, field, group, icon_button, labelled, select
+from gadgets.components.messages import hint, problem
+from gadgets.pages.hybrid.study import Study
+from gadgets.pages.tuning.descriptions import editor_for, kind_of
+from gadgets.pages.tuning.drafts import write_draft
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen, address
+from gadgets.screen.tree import Child, el
+from models.errors import ModelError
+from models.formula.evaluation import FUNCTIONS
+from models.formula.families import FAMILIES
+from models.hybrid import building
+from models.network import edits
+from models.network.drafts import Draft
+from models.network.model import Node
+
+
+@action("node")
+def add_node(screen: Screen) -> None:
+    study = Study(screen)
+    model, name = building.new_node(study.saved, study.selected if study.saved.nodes else None)
+    study.commit(model, f'Add "{name}"')
+    study.question.selected, study.memory.side = name, "edit"
+    study.question.findings.pop(name, None)
+    study.question.cuts.pop(name, None)
+
+
+@action("node")
+def duplicate(screen: Screen, name: str) -> None:
+    study = Study(screen)
+    model, copy = edits.duplicate_node(study.saved, name)
+    study.commit(model, f'Add "{copy}"')
+    study.question.selected = copy
+
+
+@action("node")
+def delete(screen: Screen, name: str) -> None:
+    study = Study(screen)
+    model, notes = edits.delete_node(study.saved, name)
+    study.commit(model, f'Delete "{name}"')
+    screen.say(f'Deleted "{name}". Undo brings it back.', *notes)
+
+
+@action("node")
+def describe(screen: Screen, name: str, part: str, text: str) -> None:
+    study = Study(screen)
+    draft = Draft.of(study.saved.node(name))
+    if part == "states":
+        states = [state.strip() for state in text.split(",") if state.strip()]
+        if len(states) < 2:
+            raise ModelError("Type two or more states, with commas between them.")
+        draft = draft.with_state_list(states)
+    else:
+        draft = structure.edited(study.saved, draft, part, [text])
+    # A trial, so that a refusal does not open an example.
+    edits.apply_draft(study.saved, draft)
+    study.commit(study.saved, "")
+    screen.say(*write_draft(screen, draft))
+    question, renamed = study.question, {name: draft.node.name}
+    question.selected = draft.node.name
+    question.findings = {renamed.get(other, other): finding for other, finding in question.findings.items()}
+
+
+@action("node")
+def set_family(screen: Screen, name: str, family: str) -> None:
+    study = Study(screen)
+    study.commit(building.with_family(study.saved, name, family), f'Change the family of "{name}"')
+    study.memory.refused = ("", "", "")
+
+
+@action("formula")
+def set_formula(screen: Screen, name: str, key: str, text: str) -> None:
+    study = Study(screen)
+    study.memory.refused = (name, key, text)
+    try:
+        model = building.with_formula(study.saved, name, key, text)
+    except ModelError as error:
+        raise ModelError(str(error).removeprefix(f'Node "{name}": ').removeprefix("distribution.")) from None
+    study.commit(model, f'Edit "{name}"')
+    study.memory.refused = ("", "", "")
+
+
+@action("constant")
+def add_constant(screen: Screen, text: str) -> None:
+    if text.strip():
+        study = Study(screen)
+        study.commit(building.with_constant(study.saved, text), f"Add the constant {text.strip()}")
+        screen.say("It starts at 1. Its slider is under Question.")
+
+
+@action("constant")
+def delete_constant(screen: Screen, name: str) -> None:
+    study = Study(screen)
+    study.commit(building.without_constant(study.saved, name), f"Delete the constant {name}")
+
+
+def draw(study: Study) -> Child:
+    node = study.selected
+    chips = (
+        el("li", el("span", name), icon_button("close", f"Delete the constant {name}", delete_constant(name)))
+        for name in study.saved.constants
+    )
+    return [
+        el(
+            "section.group",
+            el(
+                "div.pair",
+                labelled("Name", field(describe(node.name, "rename"), node.name)),
+                labelled("Title", field(describe(node.name, "retitle"), node.title, placeholder="Optional")),
+            ),
+            _family(study, node) if node.has_family else _elsewhere(study, node),
+            el(
+                "div.row.wrap",
+                button("Add a node below", add_node()),
+                button("Duplicate", duplicate(node.name), "quiet"),
+                button("Delete", delete(node.name), "quiet"),
+            ),
+            problem(study.screen, "node"),
+            key=node.name,
+        ),
+        group(
+            "Constants",
+            el("ul.chips", chips),
+            labelled("New constant", field(add_constant(), "", placeholder="sigma, or mu[Node] for each state")),
+            problem(study.screen, "constant"),
+        ),
+    ]
+
+
+def _family(study: Study, node: Node) -> Child:
+    distribution, refused = node.parametric, study.memory.refused
+    boxes = []
+    for key, formula in distribution.formulas(node.states).items():
+        is_refused = refused[:2] == (node.name, key) and "formula" in study.screen.tab.problems
+        text = refused[2] if is_refused else formula if isinstance(formula, str) else f"{formula:.12g}"
+        box = field(set_formula(node.name, key), text, aria_invalid=is_refused, className="formula-box", key=key)
+        boxes += [
+            labelled(f"Weight of {key}" if node.states else key, box),
+            is_refused and problem(study.screen, "formula"),
+        ]
+    titles = {name: family.title for name, family in FAMILIES.items()}
+    return [
+        labelled("Family", select(set_family(node.name), distribution.family, titles)),
+        bool(node.states) and labelled("States", field(describe(node.name, "states"), ", ".join(node.states))),
+        boxes,
+        el(
+            "details.help",
+            el("summary", "Naming a node in a formula makes it a parent"),
+            hint(
+                "Write numbers, constants and nodes with + − * / ^. A node with states gives its state value; also "
+                'use mu[Node] or Node == "High". Put a name with spaces in `backticks`. '
+                f"Functions: {', '.join(FUNCTIONS)}."
+            ),
+        ),
+    ]
+
+
+def _elsewhere(study: Study, node: Node) -> Child:
+    title, path = editor_for(node)
+    link = el("Link", f"Edit it in {title}", to=address(path, node=node.name))
+    return hint(f"{kind_of(node)}. ", not study.is_example and link)

@@ -1,0 +1,30 @@
+"""A sampled answer is drawn from a quick sample at once, and from the full one when that is ready."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from gadgets.pages.hybrid.study import Study
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, el
+from models.errors import ThetalabError
+
+
+@action(harmless=True)
+def adopt(screen: Screen, signature: str) -> None:
+    Study(screen).memory.refined = signature
+
+
+def draw(screen: Screen, result: Callable[[Study], Child]) -> Child:
+    """Works the full answer out, where it holds no slider back, and then asks for the page to be drawn again."""
+    quick = Study(screen)
+    if quick.is_refined:
+        return None
+    # The result itself shows any error.
+    with suppress(ThetalabError):
+        result(quick)
+    if not quick.has_sampled:
+        return None
+    with suppress(ThetalabError):
+        result(Study(screen, in_full=True))
+    return el("Passing", on=adopt(quick.signature), ms=0, key=quick.signature)

@@ -1,0 +1,1 @@
+"""Distribution families, and the formulas that give their parameters."""

@@ -1,0 +1,80 @@
+"""The distribution families: their parameters, and how SciPy names them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from models.arrays import Array
+
+# Counts beyond this are no longer exact in floating point, and NumPy will not draw them.
+_MOST_COUNTED = 1e15
+
+
+class Domain(NamedTuple):
+    words: str
+    holds: Callable[[Array], Any]
+
+
+REAL = Domain("a finite number", np.isfinite)
+POSITIVE = Domain("greater than 0", lambda x: (x > 0) & (x < np.inf))
+NON_NEGATIVE = Domain("0 or more", lambda x: (x >= 0) & (x < np.inf))
+_RATE = Domain("from 0 to 1e15", lambda x: (x >= 0) & (x <= _MOST_COUNTED))
+_SHARE = Domain("from 0 to 1", lambda x: (x >= 0) & (x <= 1))
+_COUNT = Domain("a whole number of 0 or more", lambda x: _RATE.holds(x) & (x == np.floor(x)))
+
+
+class Parameter(NamedTuple):
+    domain: Domain
+    usual: float
+    """What a new node starts with, and what an optional parameter is when it is left out."""
+    is_optional: bool = False
+
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    parameters: Mapping[str, Parameter]
+    scipy: str = ""
+    arguments: Callable[..., tuple[Any, ...]] = lambda *given: given
+    """From the parameters, in order, to SciPy's: its shapes, and then perhaps a location and a scale."""
+    kind: Literal["continuous", "count", "states", "computed"] = "continuous"
+
+
+_DF, _WIDTH, _CENTRE = Parameter(POSITIVE, 5), Parameter(POSITIVE, 1), Parameter(REAL, 0)
+
+FAMILIES: dict[str, Family] = {
+    "normal": Family("Normal", {"mean": _CENTRE, "sd": _WIDTH}, "norm"),
+    "lognormal": Family(
+        "Lognormal", {"meanlog": _CENTRE, "sdlog": _WIDTH}, "lognorm", lambda mean, sd: (sd, 0, np.exp(mean))
+    ),
+    "student_t": Family(
+        "Student's t", {"df": _DF, "location": Parameter(REAL, 0, True), "scale": Parameter(POSITIVE, 1, True)}, "t"
+    ),
+    "uniform": Family(
+        "Uniform", {"lower": _CENTRE, "upper": Parameter(REAL, 1)}, "uniform", lambda low, high: (low, high - low)
+    ),
+    "beta": Family(
+        "Beta",
+        {
+            "a": Parameter(POSITIVE, 2),
+            "b": Parameter(POSITIVE, 2),
+            "lower": Parameter(REAL, 0, True),
+            "upper": Parameter(REAL, 1, True),
+        },
+        "beta",
+        lambda a, b, low, high: (a, b, low, high - low),
+    ),
+    "gamma": Family(
+        "Gamma", {"shape": Parameter(POSITIVE, 2), "rate": _WIDTH}, "gamma", lambda shape, rate: (shape, 0, 1 / rate)
+    ),
+    "exponential": Family("Exponential", {"rate": _WIDTH}, "expon", lambda rate: (0, 1 / rate)),
+    "chisquare": Family("Chi-square", {"df": _DF}, "chi2"),
+    "noncentral_chisquare": Family("Noncentral chi-square", {"df": _DF, "noncentrality": Parameter(_RATE, 1)}, "ncx2"),
+    "poisson": Family("Poisson", {"mean": Parameter(_RATE, 3)}, "poisson", kind="count"),
+    "binomial": Family("Binomial", {"n": Parameter(_COUNT, 10), "p": Parameter(_SHARE, 0.5)}, "binom", kind="count"),
+    "bernoulli": Family("Bernoulli", {"p": Parameter(_SHARE, 0.5)}, "bernoulli", kind="count"),
+    "categorical": Family("Categorical", {"weights": Parameter(NON_NEGATIVE, 1)}, kind="states"),
+    "formula": Family("Computed", {"value": _CENTRE}, kind="computed"),
+}

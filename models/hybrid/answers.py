@@ -1,0 +1,117 @@
+"""Questions to a network of any nodes. Each node's answer is exact if it can be, and sampled if not."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Array
+from models.errors import EvidenceError
+from models.hybrid.draws import extended
+from models.hybrid.marginals import Marginal, Mixture, Points, Shares
+from models.hybrid.reduction import Reduction
+from models.hybrid.sampling import FULL, Effort, sample
+from models.network.edits import intervened
+from models.network.evidence import EVERYTHING, Interval, Observation
+from models.network.inference import joint_posteriors, posteriors
+from models.network.laws import Fixed, Spread
+from models.network.model import Node
+from models.network.tables import Network
+
+
+@dataclass(frozen=True)
+class Answers:
+    marginals: dict[str, Marginal]
+    log_evidence: float
+    """Of probabilities and densities together. It is an estimate if any finding needed sampling."""
+    effective: float | None = None
+    """What the sample was worth in independent draws, if there was one."""
+
+    @property
+    def nbytes(self) -> int:
+        """At most: the draws of each node, and the same again sorted."""
+        return int(48 * (self.effective or 0) * len(self.marginals))
+
+    def __getitem__(self, name: str) -> Marginal:
+        return self.marginals[name]
+
+
+def answers(
+    network: Network,
+    evidence: Mapping[str, Observation],
+    do: Mapping[str, Observation] | None = None,
+    names: Iterable[str] | None = None,
+    *,
+    seed: int = 0,
+    effort: Effort = FULL,
+) -> Answers:
+    """Observing a value conditions on it. Setting it, with `do`, also cuts the node's incoming arrows."""
+    if do:
+        network, evidence = _set(network, evidence, do)
+    reduction, model = Reduction(network, evidence), network.model
+    nodes = [model.node(name) for name in (model.by_name if names is None else names)]
+    found = {node.name: _certain(node, reduction.known[node.name]) for node in nodes if node.name in reduction.known}
+    free = [node for node in nodes if node.name not in found and node.name not in reduction.entangled]
+    exact, log_evidence = _exact(reduction, free)
+    found |= exact
+    rest, effective = [node for node in nodes if node.name not in found], None
+    # A hard finding is sampled even if no answer needs it, for it may be impossible.
+    if rest or reduction.hard:
+        generator, wanted = np.random.default_rng(seed), [node.name for node in rest]
+        drawn = sample(reduction, generator, effort, len(model.with_ancestors(wanted)))
+        values = extended(network, reduction.known | drawn.values, wanted, generator, len(drawn.weights))
+        for node in rest:
+            found[node.name] = (
+                Shares.of_draws(values[node.name], len(node.states), drawn.weights)
+                if node.states
+                else Points(values[node.name], drawn.weights, is_drawn=True)
+            )
+        log_evidence, effective = drawn.log_evidence if reduction.hard else log_evidence, drawn.effective
+    return Answers({node.name: found[node.name] for node in nodes}, log_evidence, effective)
+
+
+def _set(
+    network: Network, evidence: Mapping[str, Observation], do: Mapping[str, Observation]
+) -> tuple[Network, dict[str, Observation]]:
+    values = {}
+    for name, value in do.items():
+        if isinstance(value, Interval):
+            raise EvidenceError(f'"{name}" can be set to one value, but not to an interval.')
+        values[name] = value
+    for name in do.keys() & evidence.keys():
+        if evidence[name] != do[name]:
+            raise EvidenceError(f'The evidence is impossible: "{name}" is set to one value and observed at another.')
+    return Network(intervened(network.model, values)), {**evidence, **do}
+
+
+def _certain(node: Node, value: float) -> Marginal:
+    if node.states:
+        return Shares(np.asarray(np.arange(len(node.states)) == value, dtype=float))
+    return Points(np.array([value], dtype=float), np.ones(1))
+
+
+def _exact(reduction: Reduction, nodes: list[Node]) -> tuple[dict[str, Marginal], float]:
+    listed = [node for node in nodes if node.name in reduction.supports]
+    mixed = [node for node in nodes if node.name not in reduction.supports and reduction.has_rows(node)]
+    beliefs = posteriors(reduction, reduction.findings, [node.name for node in listed])
+    found: dict[str, Marginal] = {
+        node.name: Shares(beliefs[node.name])
+        if node.states
+        else Points(reduction.supports[node.name], beliefs[node.name])
+        for node in listed
+    }
+    joints = (
+        joint_posteriors(reduction, reduction.findings, list(map(reduction.hidden_parents, mixed))) if mixed else []
+    )
+    for node, joint in zip(mixed, joints, strict=True):
+        found[node.name] = _mixed(reduction, node, joint.ravel())
+    return found, beliefs.log_evidence
+
+
+def _mixed(reduction: Reduction, node: Node, weights: Array) -> Marginal:
+    values, count = reduction.rows(node)
+    law = reduction.source.law(node, values)
+    if isinstance(law, Fixed):
+        return Points(np.broadcast_to(law.value, (count, 1)).ravel(), weights)
+    assert isinstance(law, Spread)
+    return Mixture(law, weights, reduction.intervals.get(node.name, EVERYTHING))
