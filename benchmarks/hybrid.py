@@ -16,20 +16,19 @@ from models.hybrid.answers import answers
 from models.hybrid.marginals import Numbers
 from models.network.tables import Network
 
-# JAGS takes neither a Poisson mean nor a noncentrality of exactly 0 under an observed node.
 _MODEL = """model {
   PR ~ dcat(c(0.7, 0.2, 0.1)); CL ~ dbeta(3, 1); g <- c(1, 3, 10)
-  G1 ~ dpois(CL * g[PR]); G2 ~ dpois(10 * G1 + 1e-9); TR ~ dbern(ilogit((G1 - 5) / 2.5))
-  LO ~ dnchisqr(1, G2 * (1 - 2 / 3 * TR) + 1e-9)
+  G1 ~ dpois(CL * g[PR]); G2 ~ dpois(10 * G1); TR ~ dbern(ilogit((G1 - 5) / 2.5))
+  LO ~ dnchisqr(1, G2 * (1 - 2 / 3 * TR))
 }"""
-_SCRIPT = "model in model\ndata in data\ncompile\ninitialize\nupdate 1000\nmonitor G1\nupdate {}\n{}exit\n"
+_SCRIPT = "model in m.bug\ndata in d.R\ncompile\ninitialize\nupdate 1000\nmonitor G1\nupdate {}\n{}exit\n"
 _ITERATIONS, _BATCHES = 400_000, 200
 
 
 def _jags(folder: Path, name: str, value: float) -> Trial:
     """Milliseconds for 10,000 effective draws of G1, by batch means. Start-up, burn-in and output are not timed."""
-    (folder / "model").write_text(_MODEL)
-    (folder / "data").write_text(f"{name} <- {value}\n")
+    (folder / "m.bug").write_text(_MODEL)
+    (folder / "d.R").write_text(f"{name} <- {value}\n")
 
     def seconds(iterations: int, ending: str = "") -> float:
         (folder / "script").write_text(_SCRIPT.format(iterations, ending))

@@ -102,4 +102,5 @@ def models(draw, most_nodes=6, zeros=False):
 def responses_of(columns, **reading):
     """As if from a file with a header in row 1."""
     made = [Column.of(name, np.array(values, dtype=object)) for name, values in columns.items()]
-    return understand(tidied(Sheet(made, np.arange(len(made[0].codes)) + 2)), Reading(**reading))
+    reading = Reading(**reading)
+    return understand(tidied(Sheet(made, np.arange(len(made[0].codes)) + 2), reading.layout), reading)

@@ -46,7 +46,10 @@ def complete_items(responses: Responses, rarest: int = 1) -> Binary:
 
 
 def _reading(options: Namespace) -> Reading:
-    layout = {name: getattr(options, name) for name in ("sheet", "header_row", "separator", "encoding")}
+    layout = {
+        name: getattr(options, name)
+        for name in ("sheet", "header_row", "separator", "encoding", "empty_rows", "skip_rows")
+    }
     if options.separator in ("tab", "\\t"):
         layout["separator"] = "\t"
     fields = {
@@ -73,6 +76,9 @@ def _as_options(change: Mapping[str, Any]) -> Iterator[str]:
             for option, meaning in (ROLES | MEANINGS).items():
                 if names := [name for name, own in value.items() if own == meaning]:
                     yield from (f"--{option}", *names)
+        elif field == "layout":
+            for part, own in value.items():
+                yield from (f"--{part.replace('_', '-')}", *map(str, own if isinstance(own, list) else [own]))
         elif field == "nodes":
             yield from ("--node", *(f"{column}={node}" for column, node in value.items()))
         elif field == "shape":

@@ -34,5 +34,7 @@ def add_to(parser: ArgumentParser) -> None:
     shape.add_argument("--wide", action="store_true", help="a row for each respondent, although it looks long")
     group.add_argument("--sheet", help="the sheet of a workbook (default: the largest)")
     group.add_argument("--header-row", type=int, metavar="N", help="the row that names the columns; 0 if none does")
+    group.add_argument("--skip-rows", nargs="+", type=int, default=[], metavar="N", help="leave these rows out")
+    group.add_argument("--empty-rows", choices=["keep", "drop"], help="whether a row with no cell is a respondent")
     group.add_argument("--separator", metavar="CHARACTER", help='what divides the cells; also "tab"')
     group.add_argument("--encoding", help="if not UTF-8, UTF-16 or Western Windows: cp1250, cp1251, cp932, …")

@@ -79,9 +79,10 @@ def _assignments(model: Model, words: list[str]) -> dict[str, Observation]:
     for word in words:
         name, text = _split(model, word)
         seen = typed_observation(model.node(name), text)
+        meant = seen if isinstance(seen, str) else text
+        first = typed.setdefault(name, meant)
         if found.setdefault(name, seen) != seen:
-            raise EvidenceError(f'"{name}" is given as both "{typed[name]}" and "{text}".')
-        typed[name] = text
+            raise EvidenceError(f'"{name}" is given as both "{first}" and "{meant}".')
     return found
 
 

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 
 from gadgets.figures.layers import Point
-from gadgets.figures.style import clipped
+from gadgets.figures.style import clipped, distinctive
 from models.arrays import Array
 
 RADIUS, LINE = 9, 11.5
@@ -30,7 +30,7 @@ class Arrangement:
 
 def arrange(names: Sequence[str], weights: Array) -> Arrangement:
     """The same for the same weights. No node or label overlaps another."""
-    labels = [_lines(name) for name in names]
+    labels = [_lines(name) for name in distinctive(names)]
     boxes = (
         np.array(
             [[max(_LETTER * max(map(len, lines)), 2 * RADIUS), 2 * RADIUS + 2 + LINE * len(lines)] for lines in labels]

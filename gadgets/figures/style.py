@@ -5,8 +5,10 @@ MUTED and GRID for the dark one.
 """
 
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ MUTED = "#4b586b"
 GRID = "#dfe4ec"
 FONT = {"family": "Inter, system-ui, Segoe UI, Helvetica, Arial, sans-serif", "size": 12, "color": MUTED}
 _BLUES = np.array([[0x17, 0x49, 0x99], [0x62, 0x9F, 0xE2], [0xCB, 0xDF, 0xF6]])
+
+_LONG_NAME = 30
 
 Trace = dict[str, Any]
 
@@ -107,6 +111,24 @@ def clipped(text: str, longest: int) -> str:
     """
     tail = longest // 3
     return text if len(text) <= longest else text[: longest - tail - 1] + "…" + text[len(text) - tail :]
+
+
+def distinctive(names: Sequence[str]) -> list[str]:
+    """Without the long stem and ending that questions of one battery share.
+
+    >>> distinctive([f"In the last two weeks, how often did you feel {word} at work" for word in ("sad", "tired")])
+    ['…sad…', '…tired…']
+    """
+    if len(names) < 2 or min(map(len, names)) < _LONG_NAME:
+        return list(names)
+    words = [name.split() for name in names]
+    start = _shared_length(words)
+    end = _shared_length([own[start:][::-1] for own in words])
+    return ["…" * bool(start) + " ".join(own[start : len(own) - end]) + "…" * bool(end) for own in words]
+
+
+def _shared_length(lists: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False))))
 
 
 def plain(text: str, longest: int = 80) -> str:

@@ -1,13 +1,16 @@
 """Which values count as 0 and which as 1. The coding is judged over the whole file, never item by item."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from models.data import cells
 from models.data.reading import AmbiguityError, Answer, Meaning
 from models.data.responses import Responses
+from models.data.roles import MOST_VALUES
+from models.data.row_doubts import ask_about_rows
 from models.data.sheet import Column
 from models.errors import DataError, quoted
 from models.notation import counted
@@ -36,16 +39,35 @@ class Coding:
 
 
 def item_columns(responses: Responses) -> list[Column]:
-    """SPSS files often have 1 for yes and 2 for no, so labels that say which is which come before the numbers."""
+    """SPSS files often have 1 for yes and 2 for no, so labels that say which is which come before the numbers.
+
+    Where the labelled items agree, the same numbers mean the same in items without labels.
+    """
     columns = responses.columns("item")
-    says = [{cells.WORDS.get(cells.key(label)) for label in column.labels.values()} for column in columns]
-    return [column.labelled() if {0, 1} <= bits else column for column, bits in zip(columns, says, strict=True)]
+    said = {column.name: words for column in columns if (words := _yes_and_no(column))}
+    codings = {frozenset((value, cells.WORDS[word]) for value, word in words.items()) for words in said.values()}
+    shared = next(iter(said.values())) if len(codings) == 1 else {}
+    for column in columns if shared else ():
+        if not column.labels and column.variety <= MOST_VALUES and cells.numbers(column.tally) <= cells.numbers(shared):
+            said[column.name] = shared
+    return [
+        replace(column, labels={**column.labels, **said[column.name]}).labelled() if column.name in said else column
+        for column in columns
+    ]
+
+
+def _yes_and_no(column: Column) -> dict[str, str]:
+    """The word that each label starts with, as in "No, never", if that makes one value yes and one no."""
+    words = {value: re.split(r"[,;:(]| - ", cells.key(label))[0].strip() for value, label in column.labels.items()}
+    said = {value: word for value, word in words.items() if word in cells.WORDS}
+    return said if {cells.WORDS[word] for word in said.values()} == {0, 1} else {}
 
 
 def find_coding(responses: Responses) -> Coding:
     reading, columns = responses.reading, item_columns(responses)
     if not columns:
         raise DataError("No column holds responses to an item. Choose the columns that do.")
+    ask_about_rows(responses, columns)
     given = dict.fromkeys(cells.MISSING, MISSING) | {key: _BITS[meaning] for key, meaning in reading.meanings.items()}
     values = {column.name: column.tally.keys() - given.keys() for column in columns}
     numbers = {name: cells.numbers(keys) for name, keys in values.items()}
@@ -56,6 +78,9 @@ def find_coding(responses: Responses) -> Coding:
         _ask_for_cut(responses, ratings, numbers, is_all=len(ratings) == len(columns))
 
     bits, notes, moved = {}, [], []
+    if labelled := next((column for column in columns if column.labels), None):
+        labels = (f'{value} is "{label}"' for value, label in list(labelled.labels.items())[:_MOST_OFFERED])
+        notes.append(f'By the labels of "{labelled.name}", {", ".join(labels)}.')
     scale = _scale(set().union(*(numbers[column.name] for column in ratings)))
     for column in columns:
         own = known

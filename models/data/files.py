@@ -18,6 +18,7 @@ _READERS = {
     ".parquet": read_parquet,
 }
 EXTENSIONS = tuple(_READERS)
+_NOT_DATA = (".json", ".dne", ".bif", ".xdsl", ".net")
 
 
 def read_sheet(path: Path, layout: Layout, name: str | None = None) -> Sheet:
@@ -29,6 +30,9 @@ def read_sheet(path: Path, layout: Layout, name: str | None = None) -> Sheet:
         check_bytes(size)
         if not size:
             raise DataError("The file is empty.")
-        return tidied(_READERS.get(Path(name or path).suffix.lower(), read_delimited)(path, layout))
+        extension = Path(name or path).suffix.lower()
+        if extension in _NOT_DATA:
+            raise DataError("This is a model or a saved result, and not a table of data. Use Open for it.")
+        return tidied(_READERS.get(extension, read_delimited)(path, layout), layout)
     except OSError as error:
         raise DataError(f"The file cannot be read: {error.strerror}.") from None

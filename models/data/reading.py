@@ -22,6 +22,9 @@ class Layout(BaseModel):
     """Counted from 1, and 0 if the columns have no names."""
     separator: str | None = Field(default=None, min_length=1, max_length=1)
     encoding: str | None = None
+    empty_rows: Literal["keep", "drop"] | None = None
+    """They are dropped, but asked about where an empty cell is a response."""
+    skip_rows: tuple[int, ...] = ()
 
 
 class Reading(BaseModel):

@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Array
 from models.data import cells, long
 from models.data.reading import AmbiguityError, Answer, Reading, Role
-from models.data.roles import guess_role
+from models.data.roles import guess_role, may_be_a_score
 from models.data.sheet import Column, Sheet
 from models.errors import DataError, quoted
 from models.notation import counted
@@ -60,6 +60,14 @@ class Responses:
                     "A count is a number of 0 or more, with no separator of thousands."
                 )
         weights = np.array([counts.get(key) or 0.0 for key in column.keys])[column.codes]
+        if column.name not in self.reading.roles and may_be_a_score(column, len(self.columns("item"))):
+            raise AmbiguityError(
+                f'Is "{column.name}" the number of respondents that each row stands for, or a score?',
+                [
+                    Answer("The number of respondents", {"roles": {column.name: "count"}}),
+                    Answer("A score", {"roles": {column.name: "identifier"}}),
+                ],
+            )
         if not 0 < weights.sum() <= _MOST_RESPONDENTS:
             raise DataError(f'The counts in "{column.name}" add up to {weights.sum():g}, which cannot be analysed.')
         return weights

@@ -41,6 +41,11 @@ def guess_role(column: Column) -> Role:
     return "identifier" if all_differ and (rows > 7 or not any(map(cells.number, values))) else "item"
 
 
+def may_be_a_score(column: Column, items: int) -> bool:
+    """Of a column that was taken for counts: its name is not plain, and it never exceeds the number of items."""
+    return not _COUNT.fullmatch(column.name.casefold()) and max(cells.numbers(column.tally), default=0) <= items
+
+
 def _is_mostly_responses(column: Column) -> bool:
     """So that an item with many typing errors is asked about, and not passed over."""
     commonest = column.counts.argsort()[-4:].tolist()

@@ -3,6 +3,7 @@
 A million rows of responses then take a byte a cell, and every decision about a value is made once.
 """
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,10 +17,14 @@ import pandas as pd
 from models import limits
 from models.arrays import Integers, Mask
 from models.data import cells
+from models.data.reading import Layout
 from models.errors import DataError, suggestion
 
 _FEW_LEVELS = 12
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
+_TOTALS = re.compile(
+    r"((grand|overall|class|group|item) )?(totals?|sum|mean|average)( score)?|max(imum|\.)? (points|score)|p[ -]values?"
+)
+_AS_FOUND = Layout()
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +100,8 @@ class Sheet:
     found: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `Layout` that apply to this kind of file, as they were taken."""
     sheet_names: Sequence[str] = ()
+    empty_rows: int = 0
+    """How many had no cell at all."""
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
@@ -125,18 +132,30 @@ def check_bytes(size: int, what: str = "The file has") -> None:
         raise DataError(f"{what} {size / 1e6:,.0f} MB, and the limit is {limits.DATA_BYTES // 10**6:,} MB.")
 
 
-def tidied(sheet: Sheet) -> Sheet:
+def _title_of_totals(sheet: Sheet, row: int) -> str | None:
+    """A word such as "average" may also be a response. As a title it stands once in its column, before numbers."""
+    first, *rest = (column for column in sheet.columns if column.cell(row))
+    is_title = _TOTALS.fullmatch(first.cell(row).casefold().rstrip(":")) and first.counts[first.codes[row]] == 1
+    return first.cell(row) if is_title and any(re.search(r"\d", column.cell(row)) for column in rest) else None
+
+
+def tidied(sheet: Sheet, layout: Layout = _AS_FOUND) -> Sheet:
     """Without empty rows, empty columns that have no name, or totals; and with a name of its own for each column."""
     kept, notes = np.zeros(len(sheet.rows), dtype=bool), list(sheet.notes)
     for column in sheet.columns:
         if not kept.all():
             kept |= ~column.is_blank
-    for row in np.flatnonzero(kept)[:-4:-1]:
-        first = next(text for column in sheet.columns if (text := column.cell(row)))
-        if first.casefold().rstrip(":") not in _TOTALS:
-            break
-        kept[row] = False
-        notes.append(f'Row {sheet.rows[row]:,} starts with "{first}", and is left out.')
+    filled, empty_rows = np.flatnonzero(kept), int(np.count_nonzero(~kept))
+    kept |= layout.empty_rows == "keep"
+    for end in (filled[:-4:-1], filled[:1]):
+        for row in end[kept[end]]:
+            if not (first := _title_of_totals(sheet, row)):
+                break
+            kept[row] = False
+            notes.append(f'Row {sheet.rows[row]:,} starts with "{first}", and is left out.')
+    if layout.skip_rows:
+        kept &= ~np.isin(sheet.rows, layout.skip_rows)
+        notes.append(f"Left out, as asked: row {', '.join(map(str, layout.skip_rows))}.")
     if not kept.any():
         raise DataError("The table has no rows of data.")
     if not kept.all():
@@ -158,4 +177,4 @@ def tidied(sheet: Sheet) -> Sheet:
         if name and own != name:
             notes.append(f'More than one column is named "{name}": column {place} is renamed "{own}".')
         columns.append(replace(column, name=own))
-    return replace(sheet, columns=columns, notes=notes)
+    return replace(sheet, columns=columns, notes=notes, empty_rows=empty_rows)

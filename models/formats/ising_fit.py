@@ -154,7 +154,10 @@ def matrix_rows(names: Sequence[str], matrix: Array) -> Rows:
 
 def edge_rows(fit: Fit, *, one_way_too: bool = False) -> Iterator[list[str | float]]:
     names, estimate = fit.paths.names, fit.paths.estimate(fit.settings)
-    yield ["From", "To", "Weight", "To as a predictor of From", "From as a predictor of To"]
+    resampled = {(edge.first, edge.second): edge for edge in (fit.bootstrap.edges if fit.bootstrap else ())}
+    header = ["From", "To", "Weight", "To as a predictor of From", "From as a predictor of To"]
+    yield [*header, *["2.5%", "97.5%", "Included"] * bool(fit.bootstrap)]
     for first, second in (replace(estimate, rule="or") if one_way_too else estimate).edges:
         both_ways = estimate.asymmetric[[first, second], [second, first]].tolist()
-        yield [names[first], names[second], float(estimate.weights[first, second]), *both_ways]
+        spread = [edge.lower, edge.upper, edge.inclusion] if (edge := resampled.get((first, second))) else []
+        yield [names[first], names[second], float(estimate.weights[first, second]), *both_ways, *spread]

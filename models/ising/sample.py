@@ -1,5 +1,6 @@
 """The data of an Ising network: each different row once, with its count."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,6 +43,10 @@ class Sample:
     @property
     def nbytes(self) -> int:
         return self.rows.nbytes + self.counts.nbytes
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(list(self.names)).encode() + self.rows.tobytes() + self.counts.tobytes()).hexdigest()
 
     @property
     def size(self) -> int:

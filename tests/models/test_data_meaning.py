@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from models.data.binary import binary, complete
-from models.data.reading import AmbiguityError
+from models.data.reading import AmbiguityError, Reading
+from models.data.responses import understand
+from models.data.sheet import Column, Sheet
 from models.data.states import match_nodes, state_places
 from models.errors import DataError
 from tests.builders import model_of, responses_of, table_node
@@ -191,3 +193,28 @@ def test_a_column_without_a_node_is_listed_with_the_nearest():
     assert (list(matching.nodes), matching.unmatched) == (["A"], ["addlik", "other"])
     change = answered(matching.ask_about_near_names, 'named "addlik"', '"addLike"')
     assert match_nodes(responses_of(columns, **change), model).nodes["addlik"].name == "addLike"
+
+
+def test_labels_decide_for_the_whole_file():
+    labels = {1: "Yes, has it", 2: "No, does not"}
+    columns = [Column.of("a", np.array([1, 2, 1, 2]), labels), Column.of("b", np.array([2, 2, 1, 1]))]
+    assert binary(understand(Sheet(columns, np.arange(4)), Reading())).values.tolist() == list(BITS.values())
+
+
+def test_tick_boxes_keep_those_who_ticked_nothing():
+    columns = {name: ["x" * bit for bit in bits] for name, bits in BITS.items()}
+    ticks = answered(lambda: coded(columns), "tick boxes", "empty cell as 0")
+    rows = answered(lambda: coded(columns, **ticks), "1 row with no cell", "respondents")
+    assert coded(columns, **ticks, **rows) == BITS
+
+
+def test_rows_that_are_not_respondents():
+    columns = {name: [*bits * 3, 6] for name, bits in BITS.items()}
+    skip = answered(lambda: coded(columns), "Row 14 has values", "Leave out")
+    assert coded(columns, **skip) == {name: bits * 3 for name, bits in BITS.items()}
+    assert len(responses_of({"D": ["average", "thin", "average"], "n": [1, 2, 3]}).sheet.rows) == 3
+
+
+def test_a_count_that_could_be_a_score_is_asked_about():
+    columns = BITS | {"Count": [1, 0, 2, 1]}
+    assert binary(responses_of(columns, **answered(lambda: coded(columns), "or a score", "A score"))).respondents == 4

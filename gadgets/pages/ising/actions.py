@@ -96,7 +96,7 @@ def start(screen: Screen, name: Literal["ising fit", "bootstrap", "stability", "
     if name in (work.BOOTSTRAP, work.STABILITY):
         check_resamples(choices.resamples, len(study.paths.names))
     screen.workspace.jobs.start(
-        name, table.key, partial(work.perform, name, table, choices.settings, choices.resamples)
+        name, work.sample_of(table).digest, partial(work.perform, name, table, choices.settings, choices.resamples)
     )
 
 

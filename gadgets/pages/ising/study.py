@@ -75,7 +75,10 @@ class Study:
 
     @property
     def key(self) -> str:
-        return self.kept.opened_id or self.picker.table.key
+        """By what the data are and not how they were read, so that results outlast a correction that is undone."""
+        return self.kept.opened_id or (
+            self.picker.table.key if self.picker.fault else work.sample_of(self.picker.table).digest
+        )
 
     @property
     def stem(self) -> str:

@@ -13,7 +13,7 @@ from gadgets.components.exports import csv_button
 from gadgets.components.messages import hint
 from gadgets.figures.lattices import Panel, panel, shelved
 from gadgets.figures.layers import Point, moved
-from gadgets.figures.style import clipped
+from gadgets.figures.style import clipped, distinctive
 from gadgets.pages.patterns import actions, downloads
 from gadgets.pages.patterns.survey import Survey
 from gadgets.screen.screen import file_stem
@@ -84,7 +84,7 @@ class _Drawing:
         self._box = (round(max(across, _LETTER * longest, 30) + 12), 34 + (_LINE - 1) * bool(self._fits))
         self._panels = [panel(diagram, self._box) for diagram in found]
         width = max(shelved(self._panels, 0)[1][0], 620)
-        order = "Items from left to right: " + ", ".join(clipped(name, 30) for name in items) + "."
+        order = "Items from left to right: " + ", ".join(clipped(name, 30) for name in distinctive(items)) + "."
         self._captions = [*textwrap.wrap(order, int(width / _LETTER), max_lines=3, placeholder=" …"), _KEY]
         self._corners, size = shelved(self._panels, _LINE * len(self._captions) + 8)
         self.size = (width, size[1])
