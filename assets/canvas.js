@@ -35,14 +35,14 @@ window.thetalab = window.thetalab || {};
     return canvas.convertToBlob();
   }
 
-  thetalab.Canvas = ({ width, height, revealed, name, children: [tools, shapes] }) => {
+  thetalab.Canvas = ({ width, height, revealed, fits, name, children: [tools, shapes] }) => {
     const frame = React.useRef(null);
     const dragged = React.useRef(0);
     const [chosen, choose] = React.useState(null);
     const [room, setRoom] = React.useState([1000, 560]);
     const whole = Math.min(room[0] / width, room[1] / height, ROOMY);
     // Until the user zooms: the whole drawing if that can be read, and otherwise its width.
-    const zoom = chosen ?? (whole > 0.9 ? whole : Math.min(Math.max(room[0] / width, READABLE), 1));
+    const zoom = chosen ?? (fits || whole > 0.9 ? whole : Math.min(Math.max(room[0] / width, READABLE), 1));
     const shownZoom = React.useRef(zoom);
     const zoomBy = (factor) => choose(Math.min(Math.max(shownZoom.current * factor, SMALLEST), LARGEST));
 

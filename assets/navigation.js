@@ -22,6 +22,8 @@ window.thetalab = window.thetalab || {};
     addEventListener("focus", () => thetalab.act(["pages.shell.refresh"], [], true));
   };
 
+  thetalab.DownloadLink = ({ to, ...properties }) => React.createElement("a", { ...properties, href: root() + to, download: "" });
+
   thetalab.Link = ({ to, ...properties }) =>
     React.createElement("a", {
       ...properties,

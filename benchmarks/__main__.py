@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, hybrid, ising, mirt, network, patterns, tuning
+from benchmarks import commands, hybrid, ising, mirt, network, patterns, scoring, tuning
 from benchmarks.harness import ACED
 
 BENCHMARKS = {
@@ -12,6 +12,7 @@ BENCHMARKS = {
     "patterns": patterns,
     "ising": ising,
     "hybrid": hybrid,
+    "scoring": scoring,
     "commands": commands,
 }
 

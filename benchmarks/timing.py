@@ -130,5 +130,7 @@ def report(
     for name, taken in times.items():
         target = targets.get(name) if isinstance(targets, Mapping) else None if name == peer_name else targets
         verdict = "" if target is None else f"{target:g}" + (" (missed)" if taken / peer > target else "")
-        rows.append([name, f"{taken:,.1f}", f"{taken / peer:.2f}" if taken > peer / 10 else f"{taken / peer:.2g}", verdict])
+        rows.append(
+            [name, f"{taken:,.1f}", f"{taken / peer:.2f}" if taken > peer / 10 else f"{taken / peer:.2g}", verdict]
+        )
     print(tabulate(rows, [title, unit, "Ratio", "Target"], tablefmt="github", disable_numparse=True), end="\n\n")

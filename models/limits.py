@@ -10,6 +10,9 @@ MODEL_CELLS = 20_000_000
 CLIQUE_CELLS = 10_000_000
 INFERENCE_CELLS = 40_000_000
 
+# The index tables of a junction tree for many cases.
+TREE_CELLS = 200_000_000
+
 # Rows times states times parameters: the size of the Jacobian that a fit works on.
 FIT_CELLS = 1_000_000
 
@@ -30,6 +33,9 @@ DATA_COLUMNS = 10_000
 # Every cell between A1 and the last one in use takes some 60 bytes while a workbook is read.
 WORKBOOK_CELLS = 40_000_000
 
+WRITTEN_WORKBOOK_CELLS = 5_000_000
+
+FITTED_ITEMS = 500
 PATTERN_ITEMS = 1_000
 ISING_VARIABLES = 500
 # Resamples times pairs of variables.

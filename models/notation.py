@@ -46,13 +46,13 @@ def p_value(p: float) -> str:
 
 
 def estimate(value: float | None, error: float | None = None) -> str:
-    """With a Monte Carlo error, the digits that it leaves. None is a moment that heavy tails leave undefined.
+    """With a Monte Carlo error, the digits that it leaves. None is a moment that cannot be had.
 
     >>> estimate(12.54555, 0.0432), estimate(6.1750001), estimate(None)
-    ('12.546 ± 0.043', '6.175', 'undefined')
+    ('12.546 ± 0.043', '6.175', 'too heavy-tailed')
     """
     if value is None:
-        return "undefined"
+        return "too heavy-tailed"
     digits = 1 - math.floor(math.log10(error)) if error else None
     if digits is None or not -6 < digits < 9:
         return f"{value + 0.0:.5g}{f' ± {error:.2g}' if error else ''}".replace("-", "−")

@@ -3,18 +3,24 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-Progress = Callable[[int, int], None]
-"""Is told how many steps are done, of how many. It may raise, to cancel the work."""
+
+class Progress(Protocol):
+    def __call__(self, done: int, total: int, value: float | None = None, /) -> None:
+        """Is told how many steps are done, of how many (0 if that is not known), and perhaps what they have come to.
+
+        It may raise, to cancel the work.
+        """
+
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def unwatched(_done: int, _total: int) -> None:
+def unwatched(_done: int, _total: int, _value: float | None = None) -> None:
     pass
 
 

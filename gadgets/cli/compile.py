@@ -7,9 +7,13 @@ import numpy as np
 from models.ising.estimation import fit_paths
 from models.ising.joint import draw
 from models.ising.sample import Sample
+from models.scoring.tree import Tree
 
 
 def run(_options: Namespace) -> None:
     """Numba compiles a kernel when it is first called, and keeps it on disk."""
     fit_paths(Sample(["a", "b"], np.array([[0], [64], [128], [192]], dtype=np.uint8), np.array([1, 2, 3, 4])))
     draw(np.zeros((2, 2)), np.zeros(2), sweeps=4, seed=0)
+    Tree({"a": 2}, [("a",)], [("a",)], [("a",)]).posteriors(
+        [np.zeros(2)], [np.zeros((1, 2))], np.zeros((1, 1), dtype=int)
+    )

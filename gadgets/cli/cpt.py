@@ -3,7 +3,8 @@
 import json
 from argparse import Namespace
 
-from gadgets.cli.terminal import print_table, printable
+from gadgets.cli.terminal import note, print_table, printable
+from models.errors import quoted
 from models.formats import json_model
 from models.network.tables import Network, all_row_states
 
@@ -11,7 +12,10 @@ from models.network.tables import Network, all_row_states
 def run(options: Namespace) -> None:
     network = Network(json_model.read(options.model))
     model = network.model
-    tables = {name: network.table(name).tolist() for name in options.nodes or model.discrete}
+    tabled = {node.name: node for node in model.nodes if all(own.states for own in (node, *model.parents_of(node)))}
+    if not options.nodes and (others := [name for name in model.by_name if name not in tabled]):
+        note(f"No table, since the node or a parent has no states: {quoted(others)}.")
+    tables = {name: network.table(name).tolist() for name in options.nodes or tabled}
     if options.json:
         print(json.dumps(tables))
         return

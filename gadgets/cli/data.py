@@ -13,10 +13,14 @@ from gadgets.cli.terminal import note
 from models import typed
 from models.data import cells
 from models.data.binary import Binary, binary, complete
-from models.data.files import read_sheet
+from models.data.cases import Cases, read_cases
+from models.data.files import read_sheet, read_sheets
 from models.data.reading import AmbiguityError, Reading
 from models.data.responses import Responses, understand
 from models.errors import DataError
+from models.network.model import Model
+
+_CELLS_A_PART = 2_000_000
 
 
 @contextmanager
@@ -36,6 +40,16 @@ def read_responses(options: Namespace) -> Responses:
     for line in responses.summary():
         note(line)
     return responses
+
+
+def case_parts(options: Namespace, model: Model, *, whole: bool = False) -> Iterator[Cases]:
+    reading = _reading(options)
+    # The responses of one person may lie anywhere in a long file.
+    cells_a_part = None if whole or options.long else _CELLS_A_PART
+    for cases in read_cases(lambda layout: read_sheets(options.data, layout, None, cells_a_part), reading, model):
+        for line in cases.notes:
+            note(line)
+        yield cases
 
 
 def complete_items(responses: Responses, rarest: int = 1) -> Binary:

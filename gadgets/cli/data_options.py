@@ -8,9 +8,9 @@ ROLES = {"id": "identifier", "count": "count", "drop": "unused"}
 MEANINGS = {"missing": "missing", "ones": "1", "zeros": "0"}
 
 
-def add_to(parser: ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="CSV, TSV, .cas, Excel, .sav, .dta or Parquet")
-    group = parser.add_argument_group("reading the data", "Put these after DATA, with spaces between values.")
+def add_to(parser: ArgumentParser, metavar: str = "DATA") -> None:
+    parser.add_argument("data", type=Path, metavar=metavar, help="CSV, TSV, .cas, Excel, .sav, .dta or Parquet")
+    group = parser.add_argument_group("reading the data", f"Put these after {metavar}, with spaces between values.")
     for option, kind, purpose in (
         ("items", "COLUMN", "analyse only these columns"),
         ("id", "COLUMN", "identifiers, which are never analysed"),

@@ -32,8 +32,15 @@ def run(options: Namespace) -> None:
         return
     marks = dict.fromkeys(evidence, " (observed)") | dict.fromkeys(do, " (set)")
     labelled = {name + marks.get(name, ""): own for name, own in fields.items()}
-    _print([[name, *_stated(own)] for name, own in labelled.items() if "eap" in own], "EAP", "Probabilities")
-    _print([[name, *_numeric(own)] for name, own in labelled.items() if "mean" in own], "Mean", "2.5%  50%  97.5%")
+    _print([[name, *_stated(own)] for name, own in labelled.items() if "eap" in own], "EAP", "SD", "Probabilities")
+    _print(
+        [[name, *_numeric(own)] for name, own in labelled.items() if "mean" in own],
+        "Mean",
+        "SD",
+        "2.5%",
+        "50%",
+        "97.5%",
+    )
     if found.effective is not None:
         print(f"Sampled, and worth {found.effective:,.0f} independent draws. ± is the Monte Carlo standard error.")
     if evidence:
@@ -62,14 +69,14 @@ def _stated(fields: dict[str, Any]) -> list[str]:
 
 
 def _numeric(fields: dict[str, Any]) -> list[str]:
-    quantiles = "  ".join(estimate(fields["quantiles"][share]) for share in ("0.025", "0.5", "0.975"))
-    found = [estimate(fields["mean"], fields["mc_error"]), estimate(fields["sd"]), quantiles]
+    quantiles = (estimate(fields["quantiles"][share]) for share in ("0.025", "0.5", "0.975"))
+    found = [estimate(fields["mean"], fields["mc_error"]), estimate(fields["sd"]), *quantiles]
     return [text.replace("−", "-") for text in found]
 
 
-def _print(rows: list[list[str]], centre: str, detail: str) -> None:
+def _print(rows: list[list[str]], *headers: str) -> None:
     if rows:
-        print_table(["Node", centre, "SD", detail], rows)
+        print_table(["Node", *headers], rows)
         print()
 
 

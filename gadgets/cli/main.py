@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _seed(text: str) -> int:
+def _whole_number(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError("must be a whole number of 0 or more")
     return int(text)
@@ -83,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
         help="set a node, cutting its incoming arrows",
     )
 
-    infer.add_argument("--seed", type=_seed, default=0, help="for sampled answers (default: %(default)s)")
+    infer.add_argument("--seed", type=_whole_number, default=0, help="for sampled answers (default: %(default)s)")
 
     patterns = command("patterns", "count response patterns, and test whether item response curves cross")
     data_options.add_to(patterns)
@@ -108,10 +108,45 @@ def _parser() -> argparse.ArgumentParser:
     ising.add_argument("--bootstrap", type=int, metavar="N", help="intervals for the edges, from N resamples")
     ising.add_argument("--stability", type=int, metavar="N", help="stability of the centralities, from N subsamples")
     ising.add_argument("--predictability", action="store_true", help="cross-validate each variable's regression")
-    ising.add_argument("--seed", type=_seed, default=0, help="for the resamples (default: %(default)s)")
+    ising.add_argument("--seed", type=_whole_number, default=0, help="for the resamples (default: %(default)s)")
     ising.add_argument(
         "-o", "--output", type=Path, metavar="OUT", help="a .json fit, a .graphml graph or a .csv of edges"
     )
+
+    score = command("score", "score each case in a file")
+    calibrate = command("calibrate", "correct a model's parameters from a file of cases")
+    simulate = command("simulate", "draw cases from a model, and see how well it would classify them")
+    for user in (score, calibrate, simulate):
+        user.add_argument("model", type=Path, metavar="MODEL", help="a model file")
+    for user in (score, simulate):
+        user.add_argument("-o", "--output", type=Path, metavar="OUT", help=".csv or .xlsx (default: standard output)")
+    for user in (score, calibrate):
+        data_options.add_to(user, "CASES")
+    calibrate.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.json", help="the fitted model")
+    calibrate.add_argument(
+        "--fix", nargs="+", action="extend", default=[], metavar="NODE", help="hold these as they are"
+    )
+    calibrate.add_argument(
+        "--prior-weight", metavar="W", help="for nodes without their own (default: the model's, or 10)"
+    )
+    calibrate.add_argument("--max-steps", type=_whole_number, default=1000, metavar="N", help="default: %(default)s")
+    calibrate.add_argument("--json", action="store_true", help=_JSON)
+    simulate.add_argument("-n", type=int, default=1000, metavar="N", help="the number of cases (default: %(default)s)")
+    simulate.add_argument("--seed", type=_whole_number, default=0, help="default: %(default)s")
+    simulate.add_argument("--all", action="store_true", help="a column for every node, not only those without children")
+    simulate.add_argument("--report", action="store_true", help="print each skill's accuracy, kappa and reliability")
+    simulate.add_argument("--json", action="store_true", help="print that report as JSON, with confusion matrices")
+
+    irt = command("irt", "fit an item response model to 0/1 data")
+    data_options.add_to(irt)
+    irt.add_argument(
+        "--model", type=str.upper, choices=["1PL", "2PL", "3PL"], default="2PL", help="default: %(default)s"
+    )
+    for ability in ("first", "second"):
+        purpose = f"for two abilities, the items that load on the {ability} (default: those not on the other)"
+        irt.add_argument(f"--{ability}", nargs="+", action="extend", default=[], metavar="ITEM", help=purpose)
+    irt.add_argument("-o", "--output", type=Path, metavar="OUT", help="each respondent's ability, as .csv or .xlsx")
+    irt.add_argument("--json", action="store_true", help=_JSON)
 
     worker = command("worker", "run the dashboard's long jobs; the dashboard starts one by itself")
     worker.add_argument("--attached", action="store_true", help="stop when standard input closes")

@@ -2,19 +2,39 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import orjson
 
 from models.errors import ThetalabError
 
+if TYPE_CHECKING:
+    from models.formats.result_tables import Part
+
+TABLES = (".csv", ".xlsx")
+
 
 def print_json(document: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
+
+
+def write_table(path: Path | None, parts: Iterable["Part"]) -> None:
+    """As a workbook or as CSV, by its extension. With no path, CSV goes to standard output."""
+    # Imported only now, since Arrow is slow to load.
+    from models.formats import result_tables
+
+    if path is None:
+        sys.stdout.buffer.writelines(result_tables.csv_blocks(parts))
+        return
+    with writing(path) as file:
+        if path.suffix.lower() == ".xlsx":
+            result_tables.write_workbook(file, parts)
+        else:
+            file.writelines(result_tables.csv_blocks(parts))
 
 
 def check_output(path: Path | None, extensions: tuple[str, ...], *inputs: Path) -> None:

@@ -1,8 +1,10 @@
 """Output for people at a terminal."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from models.progress import Progress
 
 
 def printable(text: str) -> str:
@@ -21,14 +23,14 @@ def note(line: str) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str) -> Iterator[Progress]:
     """Shown only at a terminal, and only for work that takes long enough to notice."""
     from tqdm import tqdm
 
     with tqdm(desc=title, disable=None, delay=0.5, leave=False) as bar:
 
-        def progress(done: int, total: int) -> None:
-            bar.total = total
+        def progress(done: int, total: int, _value: float | None = None) -> None:
+            bar.total = total or None
             bar.update(done - bar.n)
 
         yield progress

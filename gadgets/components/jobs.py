@@ -41,6 +41,8 @@ def job_control(screen: Screen, name: str, subject: str, label: str, start: Boun
         if job.state == "waiting"
         else f"{job.done:,} of {job.total:,}"
         if job.total
+        else f"Step {job.done:,}"
+        if job.done
         else "Starting"
     )
     return el(

@@ -27,10 +27,12 @@ def cut_chart(
     top = round_above(1.03 * float(densities.max()))
     rows = zip(row_names[:_MOST_CURVES], densities, cycle(CURVE_COLOURS), strict=False)
     backdrop = [_line(name, middles, own, colour) | {"showlegend": True} for name, own, colour in rows]
+    is_count = node.parametric.spec.kind == "count"
+    backdrop = [own | {"mode": "lines+markers"} for own in backdrop] if is_count else backdrop
     span = [min(edges[0], *cuts), max(edges[-1], *cuts)]
     axes = {
         "xaxis": axis(plain(node.title or node.name), range=span, anchor="y2" if beliefs else "y"),
-        "yaxis": axis("Density", range=[0, top], domain=[0.48 if beliefs else 0, 1]),
+        "yaxis": axis("Probability" if is_count else "Density", range=[0, top], domain=[0.48 if beliefs else 0, 1]),
     }
     data = [_line("Cut", np.repeat(cuts, 3), np.tile([0, top, np.nan], len(cuts)), MUTED)]
     if beliefs:

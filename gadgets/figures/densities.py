@@ -79,6 +79,13 @@ def density_chart(node: Node, panels: Sequence[Panel], mark: float | None = None
             _trace(series, grid.places, own, as_bars=as_bars) | {"xaxis": f"x{suffix}", "showlegend": not place}
             for series, own in zip(panel.series, heights, strict=True)
         ]
+        # Where curves are much alike, their means show the difference.
+        means = [(each.colour, each.marginal.moments[0]) for each in panel.series if isinstance(each.marginal, Numbers)]
+        data += [
+            _mean_line(colour, mean, top) | {"xaxis": f"x{suffix}"}
+            for colour, mean in means
+            if panel.title and mean is not None
+        ]
         where = {
             "x": sum(domain) / 2,
             "y": 1,
@@ -96,6 +103,19 @@ def density_chart(node: Node, panels: Sequence[Panel], mark: float | None = None
     frame = layout(52, 12, 24 if titles else 8, 44, annotations=titles, **axes)
     printed = PRINT_LEGEND | {"legend": PRINT_LEGEND["legend"] | {"y": 1.08}}  # type: ignore[operator]
     return Figure(data, frame, backdrop=[], least_height=200, print_layout=printed)
+
+
+def _mean_line(colour: str, mean: float, top: float) -> Trace:
+    line = {"color": colour, "width": 1.5, "dash": "dash"}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [mean] * 2,
+        "y": [0, top],
+        "line": line,
+        "name": "Mean",
+        "showlegend": False,
+    }
 
 
 def _trace(series: Series, places: Array, heights: Array, *, as_bars: bool) -> Trace:

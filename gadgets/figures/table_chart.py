@@ -12,6 +12,7 @@ import numpy as np
 
 from gadgets.figures.style import PRINT_LEGEND, Figure, Trace, axis, ink_on, layout, plain, shades
 from models.arrays import Array
+from models.estimation.outcome import proportions
 from models.network.model import Node
 
 MOST_FACET_COLUMNS = 4
@@ -19,6 +20,7 @@ MOST_BARS_DOWN = 64
 MOST_BARS = 100
 
 _COLUMN_PITCH = 1.07
+_OBSERVED = "#e8710a"
 _BAR, _SAVED_BAR = 0.62, 0.15
 _PIXELS_A_BAR, _MOST_PIXELS_A_BAR, _PIXELS_A_LETTER = 24, 90, 7
 
@@ -35,9 +37,17 @@ def fits(parents: Sequence[Node]) -> bool:
 
 
 def table_chart(
-    node: Node, parents: Sequence[Node], table: Array, saved: Array | None, held: Mapping[str, str]
+    node: Node,
+    parents: Sequence[Node],
+    table: Array,
+    saved: Array | None,
+    held: Mapping[str, str],
+    counts: Array | None = None,
 ) -> Figure:
-    """`parents` are those that vary over the rows of `table`; the others are `held`. `saved` is drawn thinly."""
+    """`parents` are those that vary over the rows of `table`; the others are `held`.
+
+    `saved` is drawn thinly, and the proportions in `counts` as dots where the bars should divide.
+    """
     named = [[f"{parent.name} = {state}" for state in parent.states] for parent in parents]
     columns, facets, bars = [[""], [""], [""], *named][-3:]
     column, facet, bar = np.unravel_index(np.arange(len(table)), (len(columns), len(facets), len(bars)))
@@ -67,6 +77,7 @@ def table_chart(
             }
         )
     data += _shares_written(table, starts, down, least=0.05 * len(columns))
+    data += [] if counts is None else [_observed(node, counts, left, down)]
     top = -0.45 - heading
     if heading:
         firsts = (bar == 0) & (column == 0)
@@ -115,6 +126,33 @@ def table_chart(
             "margin": {"l": margin, "r": 12, "t": 30, "b": 64},
         },
     )
+
+
+def _observed(node: Node, counts: Array, left: Array, down: Array) -> Trace:
+    totals, steps = counts.sum(axis=1, keepdims=True), len(node.states) - 1
+    shares, lower, upper = proportions(np.cumsum(counts, axis=1)[:, :-1], totals)
+    labels = [f"{plain(state)}{' or higher' * bool(place)}" for place, state in enumerate(node.states[:-1])]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "Observed",
+        "x": (left[:, None] + shares).ravel(),
+        # Along the top of the bar, clear of the numbers in it, and staggered so that intervals do not merge.
+        "y": (down[:, None] - _BAR / 2 + 0.09 * (np.arange(steps) % 2)).ravel(),
+        "marker": {"color": _OBSERVED, "size": 7, "line": {"color": "white", "width": 1}},
+        "error_x": {
+            "array": (upper - shares).ravel(),
+            "arrayminus": (shares - lower).ravel(),
+            "width": 0,
+            "color": _OBSERVED,
+        },
+        "hoverinfo": "text",
+        "hovertext": [
+            f"Observed {label}: {share:.3f} of {total:,.1f}"
+            for own, total in zip(shares.tolist(), totals.ravel().tolist(), strict=True)
+            for label, share in zip(labels, own, strict=True)
+        ],
+    }
 
 
 def _titles(parent: Node, letters: int) -> list[str]:

@@ -2,12 +2,15 @@
 
 from gadgets.components import grid, jobs, messages
 from gadgets.components.data import actions as data_actions
+from gadgets.components.data import cases
 from gadgets.pages import home, shell
+from gadgets.pages.calibrate import page as calibrate_page
 from gadgets.pages.hybrid import page as hybrid_page
 from gadgets.pages.ising import page as ising_page
 from gadgets.pages.mirt import page as mirt_page
 from gadgets.pages.network import page as network_page
 from gadgets.pages.patterns import page as patterns_page
+from gadgets.pages.score import page as score_page
 from gadgets.pages.tuning import actions as tuning_actions
 from gadgets.pages.tuning import downloads as tuning_downloads
 from gadgets.pages.tuning.descriptions import GADGETS
@@ -18,12 +21,15 @@ from gadgets.screen.tree import el
 _WORK_PAGES = [
     network_page.PAGE,
     *map(gadget_page, GADGETS),
+    hybrid_page.PAGE,
+    score_page.PAGE,
+    calibrate_page.PAGE,
     mirt_page.PAGE,
     patterns_page.PAGE,
     ising_page.PAGE,
-    hybrid_page.PAGE,
 ]
 PAGES = [home.page(_WORK_PAGES), *_WORK_PAGES]
+FILES = {name: make for page in PAGES for name, make in page.files.items()}
 ACTIONS = actions_in(
     shell,
     home,
@@ -38,6 +44,10 @@ ACTIONS = actions_in(
     jobs,
     *ising_page.MODULES,
     *hybrid_page.MODULES,
+    cases,
+    score_page,
+    *score_page.MODULES,
+    *calibrate_page.MODULES,
 )
 
 _NOT_FOUND = Page(

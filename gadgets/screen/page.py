@@ -1,14 +1,15 @@
 """A page is a set of actions and a view that draws its regions."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import ConfigDict, validate_call
+from pydantic import BaseModel, ConfigDict, validate_call
 
-from gadgets.screen.screen import Screen
-from gadgets.screen.tree import Child
+from gadgets.screen.screen import Screen, address
+from gadgets.screen.tab import Tab
+from gadgets.screen.tree import Child, Element, el
 
 Bound = list[Any]
 """An action's name and its first arguments. A control adds its value as the last."""
@@ -51,6 +52,25 @@ def actions_in(*modules: ModuleType) -> dict[str, Action]:
     return {item.name: item for module in modules for item in vars(module).values() if isinstance(item, Action)}
 
 
+class Download(NamedTuple):
+    name: str
+    extension: str
+    content: Iterable[bytes]
+
+
+FileMakers = Mapping[str, Callable[[Screen], Download]]
+
+
+def download_link(label: str, name: str, choices: BaseModel, style: str = "") -> Element:
+    """To one of a page's `files`. Its maker gets a screen that remembers only `choices`."""
+    tab = Tab(memories={type(choices).__name__: choices.model_dump(mode="json", exclude_defaults=True)})
+    return el(
+        f"DownloadLink.button.{style}",
+        label,
+        to=address(f"download/{name}", tab=tab.model_dump_json(exclude_defaults=True)),
+    )
+
+
 @dataclass(frozen=True)
 class Page:
     path: str
@@ -62,3 +82,5 @@ class Page:
     """Regions that follow a slider at once. The others catch up a moment later."""
     slow: frozenset[str] = frozenset()
     """Regions that never hold the others back."""
+    files: FileMakers = field(default_factory=dict)
+    """Downloads that may be too large to pass through the page."""

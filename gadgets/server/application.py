@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from dash.fingerprint import check_fingerprint
 from flask_compress import Compress, DictCache
 
-from gadgets.server import identity, uploads
+from gadgets.server import downloads, identity, uploads
 from gadgets.server.exchange import Request, respond
 from gadgets.workspace.store import Store, data_folder
 from gadgets.workspace.workspace import Workspaces
@@ -63,6 +63,9 @@ def create_app(model: Model | None = None) -> Dash:
     app.server.config["MAX_CONTENT_LENGTH"] = 2 * limits.FILE_BYTES
     app.server.add_url_rule(
         app.config.routes_pathname_prefix + "upload", "upload", lambda: uploads.receive(workspaces), methods=["POST"]
+    )
+    app.server.add_url_rule(
+        app.config.routes_pathname_prefix + "download/<name>", "download", lambda name: downloads.send(workspaces, name)
     )
     app.server.after_request(identity.give_cookie)
     _compress_scripts(app.server)

@@ -40,6 +40,8 @@ class Job(BaseModel):
     state: Literal["idle", "waiting", "running", "failed"] = "idle"
     done: int = 0
     total: int = 0
+    values: list[float] = []
+    """What each step has come to, for a job that says."""
     heard: float = 0
     """When it last gave a sign of life."""
     failure: str = ""
@@ -63,7 +65,7 @@ class Jobs:
         if len(queue) >= MOST_WAITING:
             queue.wake()
             raise ThetalabError(f"The server already has {MOST_WAITING} jobs waiting. Try again in a few minutes.")
-        self._change(name, None, id=job_id, subject=subject, state="waiting", done=0, total=0, failure="")
+        self._change(name, None, id=job_id, subject=subject, state="waiting", done=0, total=0, values=[], failure="")
         queue.add(partial(_run, self._key, name, job_id, work))
 
     def cancel(self, name: str) -> None:
@@ -79,6 +81,12 @@ class Jobs:
             return job.model_copy(update={"state": "failed", "failure": _DIED})
         return job
 
+    def keep(self, name: str, subject: str, content: bytes) -> None:
+        """A result that needed no job."""
+        job_id = secrets.token_hex(8)
+        self._change(name, None, id=job_id, subject=subject)
+        self.perform(name, job_id, lambda _: content)
+
     def result_id(self, name: str, subject: str) -> str | None:
         result = self._job(name).result
         return result.id if result and result.subject == subject else None
@@ -92,15 +100,16 @@ class Jobs:
         """In the worker."""
         if not (job := self._change(name, job_id, state="running")):
             return
-        steps, is_over = {"done": 0, "total": 0}, threading.Event()
+        steps, values, is_over = {"done": 0, "total": 0}, list[float](), threading.Event()
 
         def beat() -> None:
             while not is_over.wait(_BEAT_SECONDS):
-                if not self._change(name, job_id, **steps):
+                if not self._change(name, job_id, **steps, values=values.copy()):
                     is_over.set()
 
-        def progress(done: int, total: int) -> None:
+        def progress(done: int, total: int, value: float | None = None) -> None:
             steps.update(done=done, total=total)
+            values.extend([] if value is None else [value])
             if is_over.is_set():
                 raise _CancelledError
 

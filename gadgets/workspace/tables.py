@@ -16,11 +16,13 @@ from gadgets.workspace.cache import remembered
 from gadgets.workspace.store import Store, StoreError
 from models import examples
 from models.data.binary import Binary, binary, complete
+from models.data.cases import Cases, read_cases
 from models.data.files import read_sheet
-from models.data.reading import Reading
+from models.data.reading import Layout, Reading
 from models.data.responses import Responses, understand
 from models.data.sheet import Sheet
 from models.errors import DataError
+from models.network.model import Model
 
 _ENTRY = "table"
 # An upload is claimed by the request that follows it. One that still waits after this long never will be.
@@ -58,7 +60,13 @@ class Table:
 
     @property
     def sheet(self) -> Sheet:
-        layout = self.reading.layout
+        return self._sheet(self.reading.layout)
+
+    def cases(self, model: Model) -> Cases:
+        [cases] = read_cases(lambda layout: iter([self._sheet(layout)]), self.reading, model)
+        return cases
+
+    def _sheet(self, layout: Layout) -> Sheet:
         name = None if self.is_example else self.name
         return remembered((self.path, name, layout), lambda: read_sheet(self.path, layout, name))
 

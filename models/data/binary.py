@@ -59,7 +59,7 @@ def complete(items: Binary, rarest: int = 1) -> Binary:
         raise DataError(
             "This analysis needs counts that are whole numbers. Leave the column of counts out, or round it."
         )
-    items = _varying(items, rarest, "")
+    items = varying(items, rarest)
     gaps = items.tally(MISSING)
     kept = np.ones(items.values.shape[1], dtype=bool) if items.weights is None else items.weights > 0
     for item in np.flatnonzero(gaps):
@@ -81,10 +81,11 @@ def complete(items: Binary, rarest: int = 1) -> Binary:
         raise DataError(f"This analysis needs complete rows, and there are none. {costs} Leave such columns out.")
     lost = items.respondents - rest.respondents
     note = f"{lost:,.0f} of {counted(items.respondents, 'respondent')} left out as incomplete. {costs}"
-    return _varying(replace(rest, notes=[*rest.notes, note]), rarest, " in the complete rows")
+    return varying(replace(rest, notes=[*rest.notes, note]), rarest, " in the complete rows")
 
 
-def _varying(items: Binary, rarest: int, where: str) -> Binary:
+def varying(items: Binary, rarest: int = 1, where: str = "") -> Binary:
+    """Without the items whose rarer value occurs fewer than `rarest` times."""
     kept = np.minimum(items.tally(0), items.tally(1)) >= rarest
     aside = [name for name, is_kept in zip(items.names, kept, strict=True) if not is_kept]
     why = f"{'constant' if rarest == 1 else 'constant or all but constant'}{where}: {quoted(aside)}."

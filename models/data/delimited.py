@@ -6,9 +6,10 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import chardet
 import numpy as np
@@ -27,12 +28,8 @@ _BLOCK = 1 << 20
 _HEAD_LETTERS = 2_000_000
 
 
-def read_cases(path: Path, layout: Layout) -> Sheet:
-    """Netica takes any run of tabs and spaces as one separator."""
-    return read_delimited(path, layout, favours_spaces=True)
-
-
-def read_delimited(path: Path, layout: Layout, *, favours_spaces: bool = False) -> Sheet:
+def read_delimited(path: Path, layout: Layout, *, favours_spaces: bool, part_cells: int | None) -> Iterator[Sheet]:
+    """Whole, or in parts of about `part_cells`. Netica takes any run of tabs and spaces as one separator."""
     encoding = layout.encoding
     try:
         encoding, lines = _survey(path, layout)
@@ -47,16 +44,22 @@ def read_delimited(path: Path, layout: Layout, *, favours_spaces: bool = False) 
             file.seek(0)
             # Given a path, pandas reads on every core, but it skips rows wrongly where lines end in a bare CR.
             source = file if has_bare_cr else path
-            columns = _columns(source, encoding, separator, heading, head[heading.skipped :], lines)
+            found = {"header_row": heading.row, "separator": separator, "encoding": encoding}
+            part_rows = part_cells and max(part_cells // max(map(len, head)), 2 * HEAD_ROWS)
+            part_rows = part_rows if part_rows and part_rows < lines else None
+            # A line with nothing on it is never a respondent, although a row of empty cells may be.
+            options = {"encoding": encoding, "chunksize": part_rows, "skip_blank_lines": layout.empty_rows == "keep"}
+            first, notes = heading.skipped + 1, heading.notes
+            for columns in _columns(source, separator, heading, head[heading.skipped :], lines, options):
+                rows = np.arange(len(columns[0].codes), dtype=np.int32) + first
+                yield Sheet(_named(columns, heading, first), rows, notes, found, is_part=bool(part_rows))
+                first, notes = first + len(rows), []
     except (UnicodeError, LookupError):
         raise DataError(f'The file cannot be read as "{encoding}" text. Save it as CSV UTF-8.') from None
     except csv.Error:
         raise DataError(
             "A cell near the top of the file never ends. Look for a quotation mark that is not closed."
         ) from None
-    rows = np.arange(len(columns[0].codes), dtype=np.int32) + heading.skipped + 1
-    found = {"header_row": heading.row, "separator": separator, "encoding": encoding}
-    return Sheet(_named(columns, heading, rows.item(0) if len(rows) else 0), rows, heading.notes, found)
 
 
 def _survey(path: Path, layout: Layout) -> tuple[str, int]:
@@ -94,33 +97,47 @@ def _separator(lines: Sequence[str], favours_spaces: bool) -> str:
 
 
 def _columns(
-    source: Path | IO[str], encoding: str, separator: str, heading: Heading, top: Sequence[Sequence[str]], lines: int
-) -> list[Column]:
+    source: Path | IO[str],
+    separator: str,
+    heading: Heading,
+    top: Sequence[Sequence[str]],
+    lines: int,
+    options: dict[str, Any],
+) -> Iterator[list[Column]]:
     # One more, for rows further down that end in a separator.
     width = max([len(heading.names), *map(len, top)]) + 1
     check_shape(lines - heading.skipped, width - 1)
     varieties = [len({row[place] for row in top if place < len(row)}) for place in range(width)]
+    with _complaints():
+        found = pd.read_csv(
+            source,
+            compression=None,
+            skiprows=heading.skipped,
+            sep=r"\s+" if separator == " " else separator,
+            names=range(width),
+            index_col=False,
+            # Categories are quickest, but for identifiers, which they would sort.
+            dtype={place: "category" if variety < HEAD_ROWS / 4 else str for place, variety in enumerate(varieties)},
+            na_filter=False,
+            skipinitialspace=True,
+            **options,
+        )
+    frames = found if options["chunksize"] else iter([found])
+    while True:
+        with _complaints():
+            frame = next(frames, None)
+        if frame is None:
+            return
+        yield [Column.of("", values) for _, values in frame.items()]
+
+
+@contextmanager
+def _complaints() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-            frame = pd.read_csv(
-                source,
-                encoding=encoding,
-                compression=None,
-                skiprows=heading.skipped,
-                sep=r"\s+" if separator == " " else separator,
-                names=range(width),
-                index_col=False,
-                # Categories are quickest, but for identifiers, which they would sort.
-                dtype={
-                    place: "category" if variety < HEAD_ROWS / 4 else str for place, variety in enumerate(varieties)
-                },
-                na_filter=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-            )
+            yield
     except pd.errors.ParserError as error:
         raise _complaint(str(error)) from None
-    return [Column.of("", values) for _, values in frame.items()]
 
 
 def _named(columns: Sequence[Column], heading: Heading, first_row: int) -> list[Column]:

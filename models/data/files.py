@@ -1,28 +1,34 @@
 """From a file of any kind to a sheet."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from models.data.delimited import read_cases, read_delimited
+from models.data.delimited import read_delimited
 from models.data.reading import Layout
-from models.data.sheet import Sheet, check_bytes, tidied
+from models.data.sheet import NoRowsError, Sheet, check_bytes, tidied
 from models.data.typed_files import read_parquet, read_spss, read_stata
 from models.data.workbooks import read_workbook
 from models.errors import DataError
 
 _READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat"), read_delimited),
-    ".cas": read_cases,
     **dict.fromkeys((".xlsx", ".xlsm", ".xls"), read_workbook),
     **dict.fromkeys((".sav", ".zsav"), read_spss),
     ".dta": read_stata,
     ".parquet": read_parquet,
 }
-EXTENSIONS = tuple(_READERS)
+EXTENSIONS = (".csv", ".tsv", ".txt", ".dat", ".cas", *_READERS)
 _NOT_DATA = (".json", ".dne", ".bif", ".xdsl", ".net")
 
 
 def read_sheet(path: Path, layout: Layout, name: str | None = None) -> Sheet:
     """The extension, of `name` if one is given, says what kind of file it is. An unknown one means text."""
+    [sheet] = read_sheets(path, layout, name)
+    return sheet
+
+
+def read_sheets(path: Path, layout: Layout, name: str | None = None, part_cells: int | None = None) -> Iterator[Sheet]:
+    """Given `part_cells`, a large text file comes in parts of about that size."""
     try:
         if path.exists() and not path.is_file():
             raise DataError("This is not an ordinary file.")
@@ -33,6 +39,13 @@ def read_sheet(path: Path, layout: Layout, name: str | None = None) -> Sheet:
         extension = Path(name or path).suffix.lower()
         if extension in _NOT_DATA:
             raise DataError("This is a model or a saved result, and not a table of data. Use Open for it.")
-        return tidied(_READERS.get(extension, read_delimited)(path, layout), layout)
+        if extension in _READERS:
+            yield tidied(_READERS[extension](path, layout), layout)
+            return
+        sheets = read_delimited(path, layout, favours_spaces=extension == ".cas", part_cells=part_cells)
+        yield tidied(next(sheets), layout)
+        for sheet in sheets:
+            with suppress(NoRowsError):
+                yield tidied(sheet, layout)
     except OSError as error:
         raise DataError(f"The file cannot be read: {error.strerror}.") from None

@@ -27,6 +27,10 @@ _TOTALS = re.compile(
 _AS_FOUND = Layout()
 
 
+class NoRowsError(DataError):
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -102,6 +106,7 @@ class Sheet:
     sheet_names: Sequence[str] = ()
     empty_rows: int = 0
     """How many had no cell at all."""
+    is_part: bool = False
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
@@ -157,7 +162,7 @@ def tidied(sheet: Sheet, layout: Layout = _AS_FOUND) -> Sheet:
         kept &= ~np.isin(sheet.rows, layout.skip_rows)
         notes.append(f"Left out, as asked: row {', '.join(map(str, layout.skip_rows))}.")
     if not kept.any():
-        raise DataError("The table has no rows of data.")
+        raise NoRowsError("The table has no rows of data.")
     if not kept.all():
         columns = [replace(column, codes=column.codes[kept]) for column in sheet.columns]
         sheet = replace(sheet, columns=columns, rows=sheet.rows[kept])

@@ -60,8 +60,13 @@ def match_nodes(responses: Responses, model: Model) -> Matching:
     return Matching(nodes, unmatched, [name for name in model.by_name if name not in taken])
 
 
-def state_places(responses: Responses, nodes: Mapping[str, Node]) -> dict[str, Integers]:
-    """By column, the place among its node's states that each of its levels stands for, or MISSING."""
+def state_places(
+    responses: Responses, nodes: Mapping[str, Node], decided: dict[object, Scores] | None = None
+) -> dict[str, Integers]:
+    """By column, the place among its node's states that each of its levels stands for, or MISSING.
+
+    `decided` keeps how numbers were read, so that the parts of one file are all read alike.
+    """
     columns = {name: _by_labels(responses.sheet.by_name[name], node) for name, node in nodes.items()}
     # Numbers are judged over all the columns whose nodes have the same kind of states.
     kinds = {
@@ -71,7 +76,10 @@ def state_places(responses: Responses, nodes: Mapping[str, Node]) -> dict[str, I
     for name, node in nodes.items():
         if not node.bounds:
             groups.setdefault(kinds[name], []).append(columns[name])
-    scores = {kind: _scores(responses, group, nodes[group[0].name]) for kind, group in groups.items()}
+    scores = {} if decided is None else decided
+    for kind, group in groups.items():
+        if kind not in scores and (found := _scores(responses, group, nodes[group[0].name])):
+            scores[kind] = found
     return {name: _places(responses, columns[name], node, scores.get(kinds[name])) for name, node in nodes.items()}
 
 

@@ -1,5 +1,6 @@
 """Results as CSV that is safe to open in a spreadsheet."""
 
+import codecs
 import csv
 import io
 import re
@@ -8,12 +9,14 @@ from collections.abc import Iterable, Sequence
 # A plain negative number is no formula.
 _FORMULA = re.compile(r"\s*(?!-\d+(\.\d+)?(e[+-]\d+)?\Z)[=+\-@]")
 
+# The byte-order mark is what makes Excel read accents rightly.
+MARK = codecs.BOM_UTF8
+
 Rows = Iterable[Sequence[str | float | None]]
 
 
 def dumps(rows: Rows) -> str:
-    # The byte-order mark is what makes Excel read accents rightly.
-    text = io.StringIO("\ufeff")
+    text = io.StringIO(MARK.decode())
     text.seek(1)
     csv.writer(text).writerows([inert(entry) if isinstance(entry, str) else entry for entry in row] for row in rows)
     return text.getvalue()

@@ -17,9 +17,16 @@ Values = Mapping[str, Any]
 """By node, an array or one number: the place of its state, or the value of a node that has no states."""
 
 
+def tidied(values: Array) -> Array:
+    """Without the last digit's rounding, so that 3 · 0.1 is neither above nor below 0.3."""
+    with np.errstate(all="ignore"):
+        rounded = np.round(values, 10)
+        return np.where(np.abs(rounded - values) <= 1e-14 * np.abs(values), rounded, values)
+
+
 def _truth(test: Callable[[Array, Array], Any]) -> Callable[[Array, Array], Array]:
     """1 or 0. What is not a number stays so, or a fault would pass for false."""
-    return lambda left, right: np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
+    return lambda left, right: np.where(np.isnan(left) | np.isnan(right), np.nan, test(tidied(left), tidied(right)))
 
 
 _OPERATORS: dict[str, Callable[..., Array]] = {

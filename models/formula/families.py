@@ -18,8 +18,8 @@ class Domain(NamedTuple):
 
 
 REAL = Domain("a finite number", np.isfinite)
-POSITIVE = Domain("greater than 0", lambda x: (x > 0) & (x < np.inf))
-NON_NEGATIVE = Domain("0 or more", lambda x: (x >= 0) & (x < np.inf))
+POSITIVE = Domain("finite and greater than 0", lambda x: (x > 0) & (x < np.inf))
+NON_NEGATIVE = Domain("finite and 0 or more", lambda x: (x >= 0) & (x < np.inf))
 _RATE = Domain("from 0 to 1e15", lambda x: (x >= 0) & (x <= _MOST_COUNTED))
 _SHARE = Domain("from 0 to 1", lambda x: (x >= 0) & (x <= 1))
 _COUNT = Domain("a whole number of 0 or more", lambda x: _RATE.holds(x) & (x == np.floor(x)))
@@ -73,7 +73,13 @@ FAMILIES: dict[str, Family] = {
     "chisquare": Family("Chi-square", {"df": _DF}, "chi2"),
     "noncentral_chisquare": Family("Noncentral chi-square", {"df": _DF, "noncentrality": Parameter(_RATE, 1)}, "ncx2"),
     "poisson": Family("Poisson", {"mean": Parameter(_RATE, 3)}, "poisson", kind="count"),
-    "binomial": Family("Binomial", {"n": Parameter(_COUNT, 10), "p": Parameter(_SHARE, 0.5)}, "binom", kind="count"),
+    "binomial": Family(
+        "Binomial",
+        {"n": Parameter(_COUNT, 10), "p": Parameter(_SHARE, 0.5)},
+        "binom",
+        lambda n, p: (n.astype(np.int64), p),
+        "count",
+    ),
     "bernoulli": Family("Bernoulli", {"p": Parameter(_SHARE, 0.5)}, "bernoulli", kind="count"),
     "categorical": Family("Categorical", {"weights": Parameter(NON_NEGATIVE, 1)}, kind="states"),
     "formula": Family("Computed", {"value": _CENTRE}, kind="computed"),

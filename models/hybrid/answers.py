@@ -7,10 +7,10 @@ import numpy as np
 
 from models.arrays import Array
 from models.errors import EvidenceError
-from models.hybrid.draws import extended
 from models.hybrid.marginals import Marginal, Mixture, Points, Shares
 from models.hybrid.reduction import Reduction
 from models.hybrid.sampling import FULL, Effort, sample
+from models.network.drawing import extended
 from models.network.edits import intervened
 from models.network.evidence import EVERYTHING, Interval, Observation
 from models.network.inference import joint_posteriors, posteriors
@@ -61,13 +61,27 @@ def answers(
         drawn = sample(reduction, generator, effort, len(model.with_ancestors(wanted)))
         values = extended(network, reduction.known | drawn.values, wanted, generator, len(drawn.weights))
         for node in rest:
-            found[node.name] = (
-                Shares.of_draws(values[node.name], len(node.states), drawn.weights)
-                if node.states
-                else Points(values[node.name], drawn.weights, is_drawn=True)
-            )
+            own = values[node.name]
+            if node.states:
+                found[node.name] = Shares.of_draws(own, len(node.states), drawn.weights)
+            else:
+                reach = 0 if np.ptp(own) else _reach(network, reduction.known, node, float(own[0]), generator)
+                found[node.name] = Points(own, drawn.weights, is_drawn=True, reach=reach)
         log_evidence, effective = drawn.log_evidence if reduction.hard else log_evidence, drawn.effective
     return Answers({node.name: found[node.name] for node in nodes}, log_evidence, effective)
+
+
+def _reach(
+    network: Network, known: Mapping[str, float], node: Node, seen: float, generator: np.random.Generator
+) -> float:
+    """For a node that took one value in every draw: how far it goes from that when its ancestors are extreme."""
+    model, values = network.model, dict(known)
+    needed = model.with_ancestors([node.name], known)
+    for name in (name for name in model.parents_first if name in needed):
+        law = network.law(model.node(name), values, strict=False)
+        values[name] = law.at_score(generator.uniform(-7, 7, 300))
+    distances = np.abs(np.asarray(values[node.name]) - seen)
+    return float(distances[np.isfinite(distances)].max(initial=0))
 
 
 def _set(

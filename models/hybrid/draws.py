@@ -1,4 +1,4 @@
-"""Weighted draws of the nodes that bear on the evidence, and plain draws of the rest.
+"""Weighted draws of the nodes that bear on the evidence.
 
 The enumerable nodes come from their exact posterior given the easy findings, so however many of those there
 are, they cost no precision. The other nodes come from their own distributions, parents first, and the hard
@@ -8,7 +8,6 @@ Each drawn node can also be read as a quantile at a standard normal *score*. Pro
 which have the same prior in every model.
 """
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from models.network.evidence import EVERYTHING
 from models.network.inference import conditionals
 from models.network.laws import Choice, Fixed, Law
 from models.network.parametric import Parametric
-from models.network.tables import Network
 
 
 class Draws(NamedTuple):
@@ -80,17 +78,3 @@ class Sampler:
                 log_weights = np.where(np.isfinite(values[node.name]), log_weights, -np.inf)
         drawn = {name: own for name, own in values.items() if name not in reduction.known}
         return Draws(drawn, np.where(np.isnan(log_weights), -np.inf, log_weights))
-
-
-def extended(
-    network: Network, values: dict[str, Any], names: Iterable[str], generator: np.random.Generator, count: int
-) -> dict[str, Any]:
-    """`values`, and draws given them of the named nodes and of whatever lies between."""
-    model, values = network.model, dict(values)
-    needed = model.with_ancestors(names, values)
-    for name in model.parents_first:
-        if name in needed:
-            node = model.node(name)
-            drawn = network.law(node, values).draw(generator, count)
-            values[name] = drawn.astype(np.uint8) if node.states else drawn
-    return values

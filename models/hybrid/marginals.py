@@ -41,7 +41,7 @@ class Shares:
         shares, squares = (np.bincount(places, own, count).astype(float) for own in (weights, weights**2))
         variances = squares * (1 - shares) ** 2 + (squares.sum() - squares) * shares**2
         # A state that was never drawn is not thereby known to be impossible.
-        return cls(shares, np.maximum(np.sqrt(np.maximum(variances, 0)), squares.sum()))
+        return cls(np.minimum(shares, 1), np.maximum(np.sqrt(np.maximum(variances, 0)), squares.sum()))
 
 
 class Numbers(ABC):
@@ -70,13 +70,14 @@ class Numbers(ABC):
 
 
 class Points(Numbers):
-    def __init__(self, values: Array, weights: Array, *, is_drawn: bool = False) -> None:
+    def __init__(self, values: Array, weights: Array, *, is_drawn: bool = False, reach: float = 0) -> None:
+        """`reach` is how far from these the values that were never drawn may lie."""
         self._values, self._weights, self._is_drawn = values, weights, is_drawn
         self.is_count = bool((values[:100] == np.floor(values[:100])).all() and (values == np.floor(values)).all())
         self._mean, self._sd = eap_and_sd(weights, values)
         if is_drawn:
             spread = float(norm(weights * (values - self._mean), check_finite=False))
-            self.error = max(spread, float(weights @ weights) * self.is_count)
+            self.error = max(spread, float(weights @ weights) * max(self.is_count, reach))
 
     @cached_property
     def moments(self) -> tuple[float | None, float | None]:
@@ -180,7 +181,7 @@ Marginal = Shares | Numbers
 
 def common_edges(marginals: Sequence[Numbers], bins: int) -> Array:
     """Edges that take in nearly all of each distribution. Those of counts lie midway between whole numbers."""
-    ends = np.array([marginal.quantiles([0.001, 0.02, 0.98, 0.999]) for marginal in marginals])
+    ends = np.array([marginal.quantiles([0.001, 0.03, 0.97, 0.999]) for marginal in marginals])
     inner_low, inner_high = ends[:, 1].min(), ends[:, 2].max()
     # A heavy tail must not squeeze the rest into one bin.
     room = (inner_high - inner_low) / 3 or math.inf

@@ -69,8 +69,12 @@ class Reduction(Network):
 
     def log_likelihood(self, name: str, law: Law) -> Array:
         if name in self.intervals:
+            within = self.intervals[name]
+            mass = law.mass(within)
+            if name not in self.hard and isinstance(law, Spread) and not mass.any() and law.reaches(within):
+                raise EvidenceError(f'That interval is so far out for "{name}" that its probability is below 1e-300.')
             with np.errstate(divide="ignore"):
-                return np.log(law.mass(self.intervals[name]))
+                return np.log(mass)
         found = law.log_density(self.known[name])
         if np.any(found == np.inf):
             raise EvidenceError(f'The density of "{name}" is infinite at {self.known[name]:g}. Give an interval.')

@@ -132,6 +132,11 @@ def _thinned(batch: Draws, generator: np.random.Generator) -> Draws:
 
 
 def _refusal(reduction: Reduction) -> SamplingError:
+    nodes = [reduction.source.model.node(name) for name in reduction.hard if name in reduction.known]
+    if computed := [node.name for node in nodes if node.has_family and node.parametric.spec.kind == "computed"]:
+        return SamplingError(
+            f"No draw of {quoted(computed)} has exactly that value. A continuous computed node needs an interval."
+        )
     return SamplingError(
         f"There is no trustworthy answer: too few draws fit the evidence on {quoted(reduction.hard, 6)}. "
         "It is impossible or extremely unlikely under the model, or pins down too many continuous nodes at once. "

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
 from models.arrays import Array
@@ -48,16 +49,15 @@ class Item:
 
     def outcomes(self, thetas: Array) -> Array:
         """Right and wrong along the last axis, each accurate even where it is tiny."""
-        log_known = log_expit(self._logits(thetas)[0]).sum(axis=-1)
-        rest = 1 - self.guessing
-        return np.stack([self.guessing + rest * np.exp(log_known), 0.0 - rest * np.expm1(log_known)], axis=-1)
+        return outcomes(self.form, thetas, self.slopes, self.difficulties, self.interaction, self.guessing)
 
     def information(self, thetas: Array) -> Array:
         """
         >>> float(Item("compensatory", (2,), (0,)).information(np.zeros(1)))
         1.0
         """
-        logits, gradients = self._logits(thetas)
+        logits = _logits(self.form, thetas, self.slopes, self.difficulties, self.interaction)
+        gradients = self._gradients(thetas)
         right, wrong = np.moveaxis(self.outcomes(thetas), -1, 0)
         log_gradient = (expit(-logits)[..., None] * gradients).sum(axis=-2)
         length = (1 - self.guessing) * np.exp(log_expit(logits).sum(axis=-1)) * np.hypot.reduce(log_gradient, axis=-1)
@@ -74,18 +74,41 @@ class Item:
         """None where there is no single d, or no slope to divide it by."""
         return self.difficulties[0] / self.mdisc if len(self.difficulties) == 1 and self.mdisc else None
 
-    def _logits(self, thetas: Array) -> tuple[Array, Array]:
-        """Each curve's logit (…, curves) and its gradient (…, curves, abilities)."""
-        thetas, slopes, difficulties, interaction = (
-            np.clip(numbers, -_HUGE, _HUGE) for numbers in (thetas, self.slopes, self.difficulties, self.interaction)
-        )
+    def _gradients(self, thetas: Array) -> Array:
+        """Of each curve's logit: (…, curves, abilities)."""
+        thetas, slopes, interaction = _bounded(thetas), _bounded(self.slopes), _bounded(self.interaction)
         if self.form == "noncompensatory":
-            return slopes * thetas - difficulties, np.diag(slopes)
-        logits = (slopes * thetas).sum(axis=-1, keepdims=True) - difficulties
-        if self.form == "compensatory":
-            return logits, slopes[None]
-        crossed = interaction * thetas.prod(axis=-1, keepdims=True)
-        return logits + crossed, (slopes + interaction * thetas[..., ::-1])[..., None, :]
+            return np.diag(slopes)
+        return slopes[None] if self.form == "compensatory" else (slopes + interaction * thetas[..., ::-1])[..., None, :]
+
+
+def outcomes(
+    form: ItemForm,
+    thetas: Array,
+    slopes: ArrayLike,
+    difficulties: ArrayLike,
+    interaction: ArrayLike,
+    guessing: Array | float,
+) -> Array:
+    """As `Item.outcomes`, for parameters that may have leading axes of their own."""
+    log_known = log_expit(_logits(form, thetas, slopes, difficulties, interaction)).sum(axis=-1)
+    return np.stack(
+        [guessing + (1 - guessing) * np.exp(log_known), 0.0 - (1 - guessing) * np.expm1(log_known)], axis=-1
+    )
+
+
+def _logits(form: ItemForm, thetas: Array, slopes: ArrayLike, difficulties: ArrayLike, interaction: ArrayLike) -> Array:
+    """Of each logistic curve, along the last axis."""
+    thetas = _bounded(thetas)
+    terms = _bounded(slopes) * thetas
+    if form == "noncompensatory":
+        return terms - _bounded(difficulties)
+    crossed = _bounded(interaction) * thetas.prod(axis=-1, keepdims=True) if form == "partial" else 0
+    return np.asarray(terms.sum(axis=-1, keepdims=True) - _bounded(difficulties) + crossed)
+
+
+def _bounded(numbers: ArrayLike) -> Array:
+    return np.asarray(np.clip(numbers, -_HUGE, _HUGE), dtype=float)
 
 
 def plane(axis: Array) -> Array:

@@ -4,7 +4,7 @@ A `Design` is a node's structure with its numbers pulled out into one vector. A 
 place in the vector however many transitions read it, so whatever moves the vector keeps it shared.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,6 +119,19 @@ class Design:
     def is_smooth(self) -> bool:
         """Whether no transition takes a minimum or a maximum over several parents."""
         return all(step.rule.smooth or step.thetas.shape[1] < 2 for step in self._steps)
+
+    @property
+    def shape(self) -> Hashable:
+        """Equal for designs whose tables are the same function of their vectors."""
+        steps = (
+            (step.rule, step.thetas.shape, step.thetas.tobytes(), *step.alphas, None, *step.betas)
+            for step in self._steps
+        )
+        return (self.link, self._state_count, self._scale, *steps)
+
+    def crossing(self, values: Array) -> Array:
+        """The most by which a transition's effective theta exceeds that of the one below. Negative if none does."""
+        return np.asarray((-np.diff(self.effective_thetas(values), axis=-1)).max(axis=(-2, -1), initial=-np.inf))
 
     def effective_thetas(self, values: Array | None = None) -> Array:
         """Rows × transitions, at the node's own parameters or at `values`, which may be a stack of vectors."""

@@ -1,8 +1,7 @@
 """The DiBello parameters whose table comes nearest to given probabilities.
 
-Nearest means the largest Σ weight · share · log p over the cells given, which is the smallest weighted
-Kullback–Leibler divergence. With expected counts for weights, that is the M-step of calibration. The cells
-left blank in a row count as one pooled state.
+Nearest means the largest Σ share · log p over the cells given, which is the smallest
+Kullback–Leibler divergence. The cells left blank in a row count as one pooled state.
 
 The divergence is written as a sum of squared deviance residuals, so that Gauss–Newton steps apply. Two
 small penalties are added: one keeps graded curves in order, and one, where the targets leave parameters
@@ -36,15 +35,14 @@ _ORDERED_ROWS = 100
 _WORK = 4_000_000
 
 
-def fit(node: Node, parents: Sequence[Node], shares: Array, weights: Array | None = None) -> Node:
-    """`shares` is shaped like the table, with NaN for blanks. `weights` has one entry for each row."""
-    weights = np.ones(len(shares)) if weights is None else weights
-    rows = np.flatnonzero(~np.isnan(shares).all(axis=1) & (weights > 0)).tolist()
+def fit(node: Node, parents: Sequence[Node], shares: Array) -> Node:
+    """`shares` is shaped like the table, with NaN for blanks."""
+    rows = np.flatnonzero(~np.isnan(shares).all(axis=1)).tolist()
     design = Design(node, parents, rows + _rows_kept_in_order(node, parents))
     size = len(rows) * shares.shape[1] * len(design.values)
     if size > limits.FIT_CELLS:
         raise ModelError(f"These are too many rows to fit: cells times parameters exceed {limits.FIT_CELLS:,}.")
-    objective = _Objective(design, shares[rows], weights[rows])
+    objective = _Objective(design, shares[rows])
     best, lowest, steps_left = objective.start, np.inf, _WORK // max(size, 1)
     for start in objective.starts(node):
         result = least_squares(
@@ -90,7 +88,7 @@ def fit_targets(node: Node, parents: Sequence[Node], targets: Array) -> Node:
 
 
 class _Objective:
-    def __init__(self, design: Design, shares: Array, weights: Array) -> None:
+    def __init__(self, design: Design, shares: Array) -> None:
         """The design's first rows are those of `shares`."""
         self._design = design
         self._logged = np.array([address.is_positive for address in design.addresses])
@@ -102,7 +100,6 @@ class _Objective:
         given = np.nan_to_num(shares)
         rest = np.where(self._blank.any(axis=1), np.maximum(1 - given.sum(axis=1), 0), 0)
         self._targets = np.column_stack([given, rest])
-        self._root_weights = np.sqrt(weights / weights.max(initial=0))[:, None]
 
     def values(self, points: Array) -> Array:
         values = points.copy()
@@ -140,7 +137,7 @@ class _Objective:
         tables = self._design.probabilities(etas[:, : len(self._targets)], values)
         rests = (tables * self._blank).sum(axis=-1, keepdims=True)
         pooled = np.concatenate([np.where(self._blank, 0, tables), rests], axis=-1)
-        parts = [self._root_weights * _deviance_residuals(self._targets, pooled)]
+        parts = [_deviance_residuals(self._targets, pooled)]
         if self._design.link.ordered:
             # A rounded hinge: at a sharp one, steps from the flat side overshoot and the search crawls.
             gaps = np.clip(np.diff(etas, axis=-1), -1e6, 1e6)

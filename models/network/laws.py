@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from models.arrays import Array, Mask
 from models.errors import ModelError
-from models.formula.evaluation import Values
+from models.formula.evaluation import Values, tidied
 from models.formula.families import Family
 from models.network.dibello import state_values
 from models.network.evidence import EVERYTHING, Interval
@@ -72,7 +72,7 @@ class Choice(Law):
 
 class Fixed(Law):
     def __init__(self, value: Array) -> None:
-        self.value = value
+        self.value = tidied(value)
 
     def draw(self, generator: np.random.Generator, count: int) -> Any:
         return np.broadcast_to(self.value, count)
@@ -103,7 +103,7 @@ class Spread(Law):
         return self.family.kind == "count"
 
     def draw(self, generator: np.random.Generator, count: int) -> Any:
-        return np.asarray(self._scipy.rvs(*self._arguments, size=count, random_state=generator), dtype=float)
+        return self._inside(self._scipy.rvs(*self._arguments, size=count, random_state=generator))
 
     def at_score(self, scores: Array, within: Interval = EVERYTHING) -> Any:
         """Each value is found from its nearer tail, where shares keep their digits."""
@@ -116,7 +116,7 @@ class Spread(Law):
                 found[side] = inverse(
                     shares[side], *(np.broadcast_to(own, side.shape)[side] for own in self._arguments)
                 )
-        return np.clip(found, *self._ends(within))
+        return self._inside(np.clip(found, *self._ends(within)))
 
     def log_density(self, value: Any) -> Array:
         with np.errstate(all="ignore"):
@@ -134,9 +134,22 @@ class Spread(Law):
             mean, variance = self._scipy.stats(*self._arguments, moments="mv")
         return np.asarray(mean), np.asarray(variance)
 
+    def reaches(self, within: Interval) -> bool:
+        """Whether a continuous law has any density in an interval."""
+        lower, upper = self.support()
+        return not self.is_count and max(lower, within.lower) < min(upper, within.upper)
+
     def support(self) -> tuple[float, float]:
         lower, upper = self._scipy.support(*self._arguments)
         return float(np.min(lower)), float(np.max(upper))
+
+    def _inside(self, values: Array) -> Array:
+        """A continuous value never lies on the edge of its support, although it may round to it."""
+        if self.is_count:
+            return np.asarray(values, dtype=float)
+        lower, upper = self._scipy.support(*self._arguments)
+        least = np.maximum(np.nextafter(lower, upper), lower + 1e-300)
+        return np.where(np.isfinite(values), np.clip(values, least, np.nextafter(upper, lower)), values)
 
     def _ends(self, within: Interval) -> tuple[Any, Any]:
         return (np.ceil(within.lower), np.floor(within.upper)) if self.is_count else within

@@ -78,7 +78,8 @@ class Network:
     def _family_table(self, node: Node) -> Array:
         parents = self.model.parents_of(node)
         if numeric := [member.name for member in (node, *parents) if not member.states]:
-            raise ModelError(f'"{node.name}" has no table, since "{numeric[0]}" has no states. See Hybrid networks.')
+            cause = "is a number" if not node.states else f'depends on the number "{numeric[0]}"'
+            raise ModelError(f'"{node.name}" {cause}, so it has no table. The Hybrid page and infer answer for it.')
         sizes = [len(parent.states) for parent in parents]
         law = self.law(node, dict(zip(node.parents, np.indices(sizes), strict=True)))
         assert isinstance(law, Choice)

@@ -75,9 +75,9 @@ class User:
             self.control("Upload data").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
         self.settle()
 
-    def download(self, button):
+    def download(self, button, role="button"):
         with self.page.expect_download() as download:
-            self.click(button)
+            self.click(button, role)
         self.last_file_name = download.value.suggested_filename
         return Path(download.value.path()).read_bytes()
 

@@ -112,7 +112,7 @@ def test_round_trip(name):
     ("node", "message"),
     [
         (family_node("X", "normal", mean=0), 'Node "X": distribution.sd is missing'),
-        (family_node("X", "normal", mean=0, sd=0), "sd must be greater than 0"),
+        (family_node("X", "normal", mean=0, sd=0), "sd must be finite and greater than 0"),
         (family_node("X", "normal", mean=0, sd=1, rate=2), "rate is not used by the normal family"),
         (family_node("X", "normal", mean="C", sd=1), 'Node "X": distribution.mean at character 1'),
         (family_node("X", "norml"), "must be one of"),

@@ -258,3 +258,29 @@ def test_faults_name_their_cause():
 )
 def test_typed_intervals(text, values):
     assert np.flatnonzero(typed_observation(PESTS.model.node("G1"), text).holds(np.arange(5))).tolist() == values
+
+
+def test_a_binomial_under_a_continuous_node():
+    network = network_of(family_node("p", "beta", a=2, b=3), family_node("k", "binomial", ["p"], n=10, p="p"))
+    assert_near(answers(network, {}, effort=SMALL)["k"], 4)
+
+
+def test_rounding_does_not_move_a_computed_value_across_an_end():
+    network = network_of(family_node("k", "binomial", n=5, p=0.5), family_node("f", "formula", ["k"], value="k * 0.1"))
+    found = answers(network, {"f": typed_observation(network.model.node("f"), "<= 0.3")})
+    assert found["k"].moments[0] == pytest.approx(55 / 26)
+
+
+def test_the_error_allows_for_a_large_value_that_was_never_drawn():
+    network = network_of(
+        family_node("x", "normal", mean=0, sd=1), family_node("y", "formula", ["x"], value="1e6 * (x > 5)")
+    )
+    assert_near(answers(network, {}, effort=SMALL)["y"], 1e6 * stats.norm.sf(5))
+
+
+def test_a_vague_prior_on_a_precision():
+    network = network_of(
+        family_node("tau", "gamma", shape=0.01, rate=0.01),
+        family_node("y", "normal", ["tau"], mean=0, sd="1 / sqrt(tau)"),
+    )
+    assert_near(answers(network, {"y": 1.0}, effort=SMALL)["tau"], 1)

@@ -45,7 +45,7 @@ class Picker:
     def shows_preview(self) -> bool:
         return self.fault is not None or actions.previewing(self.screen).is_open
 
-    def box(self) -> Element:
+    def box(self, aside: Child = None) -> Element:
         table, (notes, _) = self.table, self._outcome
         return group(
             "Data",
@@ -53,15 +53,18 @@ class Picker:
             el("ul.notes", (el("li", note) for note in notes)),
             el(
                 "div.row.wrap",
-                el(
-                    "Upload", "Upload data", on=actions.upload(), largest=limits.DATA_BYTES, accept=",".join(EXTENSIONS)
-                ),
+                self.upload_button(),
                 button("Check and correct", actions.open_preview(), "quiet"),
                 not table.is_example
                 and button("Delete", self.bind(actions.remove), "quiet", aria_label="Delete the data"),
             ),
             problem(self.screen, actions.UPLOAD),
+            aside=aside,
         )
+
+    @staticmethod
+    def upload_button() -> Element:
+        return el("Upload", "Upload data", on=actions.upload(), largest=limits.DATA_BYTES, accept=",".join(EXTENSIONS))
 
     def tabs(self, on: Bound, chosen: str, titles: Mapping[str, str]) -> Element:
         """The page's own views, and the data. Until the data can be analysed there is only that."""

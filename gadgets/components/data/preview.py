@@ -40,22 +40,30 @@ _ENCODINGS = {
 }
 
 Bits = Mapping[str, Mapping[str, int]]
+Meanings = Mapping[str, Mapping[str, str]]
+"""By column and value, what it was taken for."""
 
 
 def draw(picker: Picker) -> Child:
     table = picker.table
-    sheet, responses, bits = table.sheet, None, dict[str, Mapping[str, int]]()
+    responses, bits = None, dict[str, Mapping[str, int]]()
     # The stage that fails is the picker's fault, shown at the top.
     with suppress(DataError):
         responses = table.responses
         bits = dict(table.binary.coding.bits)
+    meanings = {name: {key: _MEANINGS[bit] for key, bit in own.items()} for name, own in bits.items()}
+    return frame(picker, responses, responses is not None and _coding(picker, responses, bits), meanings)
+
+
+def frame(picker: Picker, responses: Responses | None, coding: Child, meanings: Meanings) -> Element:
+    sheet = picker.table.sheet
     return el(
         "div.preview",
         picker.fault is not None and picker.complaint(picker.fault),
         problem(picker.screen, actions.PREVIEW),
         el("div.row.wrap.settings", _layout(picker, sheet)),
-        responses is not None and _coding(picker, responses, bits),
-        _cells(picker, responses.sheet if responses else sheet, responses, bits),
+        coding,
+        _cells(picker, responses.sheet if responses else sheet, responses, meanings),
     )
 
 
@@ -119,7 +127,7 @@ def _coding(picker: Picker, responses: Responses, bits: Bits) -> Element:
     )
 
 
-def _cells(picker: Picker, sheet: Sheet, responses: Responses | None, bits: Bits) -> Element:
+def _cells(picker: Picker, sheet: Sheet, responses: Responses | None, meanings: Meanings) -> Element:
     shown, pager = paged(picker.screen, "columns", len(sheet.columns), _COLUMNS, "Columns")
     coded = {column.name: column for column in item_columns(responses)} if responses else {}
     columns = [coded.get(column.name, column) for column in sheet.columns[shown.start : shown.stop]]
@@ -135,13 +143,13 @@ def _cells(picker: Picker, sheet: Sheet, responses: Responses | None, bits: Bits
 
     def cell(column: Column, row: int) -> Element:
         text = column.cell(row)
-        bit = bits.get(column.name, {}).get(cells.key(text))
-        if bit is None:
+        meaning = meanings.get(column.name, {}).get(cells.key(text))
+        if meaning is None:
             return el("td.text.plain", clipped(text, 40))
         return el(
-            f"td.text.{'one' if bit == 1 else 'coded'}",
+            f"td.text.{'one' if meaning == '1' else 'coded'}",
             clipped(text, 40),
-            text != str(bit) and el("small", f"→ {_MEANINGS[bit]}"),
+            text != meaning and el("small", f"→ {meaning}"),
         )
 
     rows = (

@@ -9,7 +9,7 @@ from gadgets.components.controls import Range, button, field, group, labelled, s
 from gadgets.components.exports import PictureOptions, download_csv, download_picture, figure, keyed, table_rows
 from gadgets.components.frames import facts
 from gadgets.components.grid import listing, paged, row_grid
-from gadgets.components.messages import hint, problem
+from gadgets.components.messages import caution, hint, problem
 from gadgets.components.structure import required_name
 from gadgets.figures.cut_chart import CURVE_COLOURS, cut_chart
 from gadgets.figures.style import Figure
@@ -20,7 +20,7 @@ from gadgets.screen.tree import Child, el
 from gadgets.workspace.cache import remembered
 from models import typed
 from models.arrays import Array
-from models.errors import ModelError, ThetalabError
+from models.errors import ModelError, ThetalabError, quoted
 from models.hybrid.answers import answers
 from models.hybrid.discretising import MOST_STATES, Cutting
 from models.hybrid.marginals import Shares
@@ -143,6 +143,11 @@ def controls(study: Study) -> Child:
         ),
         el("div.sliders", parts, key=bench.node.name),
         problem(study.screen, "cuts"),
+        bool(children := study.saved.children[bench.node.name])
+        and caution(
+            f"{quoted(children, 4)} will see only each state's mean, and so will change. "
+            "If a formula has a threshold on this node, put a cut there."
+        ),
         button("Make it a discrete node", make_discrete(), "primary"),
     )
 

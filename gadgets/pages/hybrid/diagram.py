@@ -29,6 +29,7 @@ def draw(study: Study) -> Element:
         el("g", el("g", arrows), [_box(study, shown[name], moved(*at)) for name, at in placement.corners.items()]),
         width=placement.width,
         height=placement.height,
+        fits=len(shown) <= 12,
         revealed=study.selected.name,
         name=file_stem(study.saved.name),
         key=study.source,

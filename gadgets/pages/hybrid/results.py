@@ -214,5 +214,7 @@ def comparison(study: Study) -> Child:
         hint(
             f"Observing {across.name} also says something about its causes. Setting it cuts its incoming arrows, and "
             "leaves only its own effect. Findings on other nodes hold in both."
+            + " Dashed lines are means."
+            * is_numeric
         ),
     ]

@@ -30,10 +30,10 @@ def choose(
 
 
 @action(harmless=True)
-def choose_view(screen: Screen, view: Literal["nine", "item", "curve"]) -> None:
+def choose_view(screen: Screen, view: Literal["nine", "item", "curve", "fit"]) -> None:
     """A node of two abilities has no place among the curves of one, nor the other way round."""
     study = Study(screen)
-    if study.draft and study.is_curve != (view == "curve"):
+    if study.draft and (view == "fit" or study.is_curve != (view == "curve")):
         screen.go(screen.tab.path)
     study.memory.view = view
 

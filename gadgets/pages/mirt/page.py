@@ -1,15 +1,17 @@
 """The page's frame: parameters on the left, the figure in the middle, formula and posteriors on the right."""
 
 from gadgets.components.controls import tabs
-from gadgets.pages.mirt import actions, controls, results
+from gadgets.components.data import preview
+from gadgets.components.frames import bench
+from gadgets.pages.mirt import actions, controls, fit_results, fitting, results
 from gadgets.pages.mirt.study import Study
 from gadgets.screen.page import Page, Regions
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, Element, el, region
 
-MODULES = (actions, results)
+MODULES = (actions, fit_results, fitting, results)
 
-_VIEWS = {"nine": "Nine panels", "item": "One item", "curve": "One dimension"}
+_VIEWS = {"nine": "Nine panels", "item": "One item", "curve": "One dimension", "fit": "Fit to data"}
 _CLOSEUPS = {
     "heatmap": "Heatmap",
     "surface": "3-D surface",
@@ -21,6 +23,8 @@ _CLOSEUPS = {
 
 def _view(screen: Screen) -> Regions:
     study = Study(screen)
+    if study.memory.view == "fit":
+        return _fit_view(study, fitting.Fitting(screen))
     return {
         "page": _frame,
         "controls": lambda: controls.draw(study),
@@ -29,6 +33,17 @@ def _view(screen: Screen) -> Regions:
         "result": lambda: results.main(study),
         "formula": lambda: results.formula(study),
         "posterior": lambda: results.posterior(study),
+    }
+
+
+def _fit_view(study: Study, own: fitting.Fitting) -> Regions:
+    picker = own.picker
+    return {
+        "page": lambda: bench(None if picker.shows_preview else "detail"),
+        "controls": lambda: fitting.controls(own),
+        "views": lambda: [_views(study), el("div.lesser", picker.tabs(fitting.show_data(), "fit", {"fit": "The fit"}))],
+        "result": lambda: preview.draw(picker) if picker.shows_preview else fit_results.draw(own),
+        "detail": lambda: fit_results.detail(own),
     }
 
 
@@ -67,4 +82,5 @@ PAGE = Page(
     _view,
     live=frozenset({"result"}),
     slow=frozenset({"posterior"}),
+    files=fit_results.FILES,
 )

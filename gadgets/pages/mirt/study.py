@@ -28,7 +28,7 @@ class Choice(BaseModel, validate_assignment=True):
 
 
 class MirtMemory(BaseModel, validate_assignment=True):
-    view: Literal["nine", "item", "curve"] = "nine"
+    view: Literal["nine", "item", "curve", "fit"] = "nine"
     closeup: Literal["heatmap", "surface", "slice", "information", "difference"] = "heatmap"
     own: Choice = Choice()
     of_node: Choice = Choice()

@@ -1,8 +1,7 @@
 """The evidence balance sheet, and which item to give next."""
 
-import math
-
-from gadgets.components.bars import bar, percent, signed
+from gadgets.components.balance import ABOUT_WEIGHTS, balance_table, hypothesis_choice, lowest_state
+from gadgets.components.bars import bar
 from gadgets.components.controls import button, icon_button, labelled, select
 from gadgets.components.exports import csv_button, download_csv
 from gadgets.components.grid import paged
@@ -14,7 +13,7 @@ from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, Element, el
 from models.errors import ModelError
 from models.network.model import Node
-from models.network.value_of_evidence import Entry, balance_sheet, ranked_items
+from models.network.value_of_evidence import balance_sheet, ranked_items
 
 _ROWS = 25
 
@@ -53,8 +52,7 @@ def _hypothesis(inquiry: Inquiry) -> tuple[Node, str]:
     if not inquiry.skills:
         raise ModelError("The model has no skills yet.")
     skill = next((skill for skill in inquiry.skills if skill.name == inquiry.memory.skill), inquiry.skills[0])
-    lowest = inquiry.memory.lowest
-    return skill, lowest if lowest in skill.states[:-1] else skill.states[(len(skill.states) - 1) // 2]
+    return skill, lowest_state(skill, inquiry.memory.lowest)
 
 
 def _ranking(inquiry: Inquiry) -> list[tuple[str, float]]:
@@ -64,13 +62,12 @@ def _ranking(inquiry: Inquiry) -> list[tuple[str, float]]:
 
 def question(inquiry: Inquiry) -> Element:
     skill, lowest = _hypothesis(inquiry)
-    levels = {state: state + " or above" * (state != skill.states[0]) for state in skill.states[:-1]}
     return el(
         "section.group",
         el(
             "div.pair",
             labelled("Skill", select(choose_skill(), skill.name, [node.name for node in inquiry.skills])),
-            inquiry.memory.side == "balance" and labelled("Hypothesis", select(choose_lowest(), lowest, levels)),
+            inquiry.memory.side == "balance" and hypothesis_choice(choose_lowest(), skill, lowest),
         ),
     )
 
@@ -79,44 +76,13 @@ def balance(inquiry: Inquiry) -> Child:
     skill, lowest = _hypothesis(inquiry)
     rows, pager = paged(inquiry.screen, "balance", len(inquiry.evidence), _ROWS)
     sheet = balance_sheet(inquiry.network, inquiry.evidence, skill.name, lowest, rows)
-    weights = [abs(entry.weight) for entry in sheet.entries if entry.weight and math.isfinite(entry.weight)]
-    headers = (el("th.text", "Finding"), el("th", "Posterior"), el("th", "Weight", colSpan=2))
+    described = {entry.node: findings.described(inquiry.evidence[entry.node]) for entry in sheet.entries}
     return el(
         "section.group",
-        el(
-            "table.sheet",
-            el("thead", el("tr", list(headers))),
-            el(
-                "tbody",
-                el("tr", el("th.text", "Before"), el("td", _chance(sheet.before)), el("td", colSpan=2)),
-                (_entry(inquiry, entry, max(weights, default=1)) for entry in sheet.entries),
-            ),
-            aria_label="Evidence balance sheet",
-        ),
+        balance_table(sheet, described, lambda name: icon_button("close", f"Retract {name}", findings.retract(name))),
         pager,
-        hint("Weight of evidence is 100 · log₁₀ of the factor by which a finding moved the odds, in centibans."),
+        hint(ABOUT_WEIGHTS),
         el("div.row", csv_button("the balance sheet", download_balance())),
-    )
-
-
-def _chance(probability: float | None) -> str:
-    return "impossible" if probability is None else percent(probability)
-
-
-def _entry(inquiry: Inquiry, entry: Entry, largest: float) -> Element:
-    weight = entry.weight or 0
-    half = 50 * min(abs(weight) / largest, 1)
-    mark = el("i", style={"width": f"{half:.1f}%", "marginLeft": f"{50 - half * (weight < 0):.1f}%"})
-    return el(
-        "tr",
-        el("th.text", entry.node, el("small", findings.described(inquiry.evidence[entry.node])), title=entry.node),
-        el("td", _chance(entry.probability)),
-        el(
-            "td",
-            "–" if entry.weight is None else signed(weight, 1).replace("inf", "∞"),
-            el("span.bar.against" if weight < 0 else "span.bar", mark),
-        ),
-        el("td", icon_button("close", f"Retract {entry.node}", findings.retract(entry.node))),
     )
 
 

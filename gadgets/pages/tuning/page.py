@@ -81,7 +81,7 @@ def _node_choice(tuning: Tuning) -> Child:
             button("Add a node", actions.add_node()),
         ),
         problem(tuning.screen, "node"),
-        asked != tuning.name and caution(f'The open model has no node named "{asked}", so this shows another.'),
+        asked != tuning.name and caution(f'The open model has no table node named "{asked}", so this shows another.'),
     )
 
 

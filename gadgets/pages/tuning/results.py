@@ -15,6 +15,7 @@ from gadgets.pages.tuning.downloads import download, picture, theta_columns
 from gadgets.pages.tuning.tuning import Tuning, View
 from gadgets.screen.tree import Child, Element, el
 from models.arrays import Array
+from models.estimation.outcome import proportions
 from models.network.curves import response_curves
 from models.network.distributions import DiBello
 from models.network.tables import row_states
@@ -42,6 +43,7 @@ def draw(tuning: Tuning) -> Child:
 def _chart(tuning: Tuning) -> Child:
     node, parents, held, saved = tuning.node, tuning.parents, tuning.held, tuning.saved_table
     about_saved = "Saved table: see Table" if saved is None else "Thin bars: saved"
+    about_saved += "" if tuning.observed is None else ". Dots: observed, with 95% intervals"
     choices = (
         labelled(
             parent.name,
@@ -75,6 +77,21 @@ def _table(tuning: Tuning) -> Child:
         _heading("The draft, with the saved table beside it in grey." if compared else "", pager, "table"),
         row_grid("Probabilities", tuning.parents, node.states, ((row, cells(row)) for row in rows)),
         saved is None and _saved_apart(tuning),
+        tuning.observed is not None and _observed(tuning, tuning.observed, rows),
+    ]
+
+
+def _observed(tuning: Tuning, counts: Array, rows: range) -> Child:
+    def cells(row: int) -> Iterator[Element]:
+        for share, lower, upper in zip(*proportions(counts[row], counts[row].sum(keepdims=True)), strict=True):
+            yield el("td", "–" if np.isnan(share) else [f"{share:.2f}", el("small", f"{lower:.2f} to {upper:.2f}")])
+        yield el("td", f"{counts[row].sum():,.1f}")
+
+    return [
+        el("div.view-head", hint("Observed in the last calibration, with 95% intervals:")),
+        row_grid(
+            "Observed proportions", tuning.parents, [*tuning.node.states, "Cases"], ((row, cells(row)) for row in rows)
+        ),
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from gadgets.components.calibrations import last_calibration, observed_counts
 from gadgets.components.grid import TypedCells
 from gadgets.figures.style import Figure
 from gadgets.figures.table_chart import fits, table_chart
@@ -93,6 +94,11 @@ class Tuning:
         return self.screen.network.table(self.name) if same_columns and saved.parents == self.node.parents else None
 
     @cached_property
+    def observed(self) -> Array | None:
+        """The counts that the last calibration found for this table."""
+        return observed_counts(last_calibration(self.screen), self.node, len(self.table))
+
+    @cached_property
     def held(self) -> dict[str, str]:
         """The parents that the chart holds at one state."""
         asked = [name for name in self.memory.varied if name in self.node.parents]
@@ -119,7 +125,8 @@ class Tuning:
             return by_parent(table, parents)[cut].reshape(-1, len(node.states))
 
         varied = [parent for parent in parents if parent.name not in held]
-        return table_chart(node, varied, shown(self.table), None if saved is None else shown(saved), held)
+        saved, counts = (None if own is None else shown(own) for own in (saved, self.observed))
+        return table_chart(node, varied, shown(self.table), saved, held, counts)
 
     @property
     def targets(self) -> TypedCells:

@@ -1,0 +1,49 @@
+"""`thetalab irt`"""
+
+from argparse import Namespace
+
+from gadgets.cli.data import explained, read_responses
+from gadgets.cli.output import TABLES, check_output, print_json, write_table
+from gadgets.cli.terminal import note, print_table, progress_bar
+from models.data.binary import binary, varying
+from models.estimation.item_fit import Test, fit_items, loadings_of
+from models.estimation.item_results import FittedItem, ItemFit
+from models.formats import result_tables
+
+
+def run(options: Namespace) -> None:
+    check_output(options.output, TABLES, options.data)
+    with explained(options), progress_bar("Fitting") as progress:
+        responses = read_responses(options)
+        items = binary(responses)
+        data = varying(items)
+        for line in data.notes:
+            note(line)
+        loadings = loadings_of(items.names, options.first, options.second)[[name in data.names for name in items.names]]
+        fit = fit_items(data, options.model, loadings, progress)
+    for line in fit.faults:
+        note(line)
+    if options.output:
+        write_table(options.output, [result_tables.ability_columns(responses, *Test(data, loadings).abilities(fit))])
+    _print_json(fit) if options.json else _print(fit)
+
+
+def _print_json(fit: ItemFit) -> None:
+    items = {
+        name: fitted.values | {f"se_{key}": fitted.errors.get(key) for key in fitted.values}
+        for name, fitted in fit.items.items()
+    }
+    related = {"correlation": fit.correlation, "se_correlation": fit.correlation_error} if fit.correlation else {}
+    figures = {"log_likelihood": fit.log_likelihood, "aic": fit.aic, "bic": fit.bic, "respondents": fit.respondents}
+    print_json(figures | {"converged": fit.has_converged, "identified": fit.is_identified, **related, "items": items})
+
+
+def _print(fit: ItemFit) -> None:
+    def cell(fitted: FittedItem, key: str) -> str:
+        return f"{fitted.values[key]: .3f}" + (f" ({fitted.errors[key]:.3f})" if key in fitted.errors else "")
+
+    rows = ([name, *(cell(fitted, key) for key in fit.shown)] for name, fitted in fit.items.items())
+    print_table(["Item", *(f"{key} (SE)" for key in fit.shown)], rows)
+    print(f"\nLog-likelihood {fit.log_likelihood:.3f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}")
+    if fit.correlation is not None:
+        print(f"Correlation of the abilities: {fit.correlation:.3f}")

@@ -1,0 +1,27 @@
+"""The last calibration of the open model, which the calibrate page and the gadgets both show."""
+
+import numpy as np
+
+from gadgets.components.jobs import job_result
+from gadgets.screen.screen import Screen
+from models.arrays import Array
+from models.estimation.outcome import Calibration
+from models.network.model import Node
+
+JOB = "calibration"
+
+
+def last_calibration(screen: Screen) -> Calibration | None:
+    return job_result(screen, JOB, screen.workspace.step.document, Calibration.model_validate_json)
+
+
+def observed_counts(calibration: Calibration | None, node: Node, rows: int) -> Array | None:
+    """If they were counted under the node's present states and parents."""
+    change = calibration.changes.get(node.name) if calibration else None
+    if change is None or (change.before.states, change.before.parents, len(change.counts)) != (
+        node.states,
+        node.parents,
+        rows,
+    ):
+        return None
+    return np.array(change.counts)

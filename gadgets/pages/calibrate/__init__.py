@@ -1,0 +1,1 @@
+"""The calibrate page: parameters corrected by data, to accept node by node."""

@@ -1,0 +1,94 @@
+"""The calibration that the page shows, and which of its changes the user wants."""
+
+from functools import cached_property, partial
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gadgets.components.calibrations import JOB, last_calibration
+from gadgets.components.data.cases import CasePicker, simulated_cases, uploaded_cases
+from gadgets.screen.screen import Screen
+from gadgets.workspace.cache import remembered
+from gadgets.workspace.jobs import Work
+from gadgets.workspace.tables import Table
+from models.estimation.calibration import calibrate
+from models.estimation.node_blocks import shaken
+from models.estimation.outcome import Calibration, Change
+from models.network.model import Model
+from models.network.roles import items_of
+from models.network.tables import Network
+from models.progress import Progress, unwatched
+
+View = Literal["nodes", "fit"]
+Standing = Literal["fixed", "open", "accepted", "stale"]
+
+# Cases times nodes, up to which the opening example is worked out without a job.
+_AT_ONCE = 100_000
+
+
+class CalibrateChoices(BaseModel):
+    view: View = "nodes"
+    fixed: set[str] = set()
+    declined: set[str] = set()
+    selected: str = ""
+
+
+def other_truth(network: Network) -> Network:
+    return shaken(network, [item for item in items_of(network.model) if not item.has_family], seed=0)
+
+
+def _perform(
+    model: Model, source: Table | tuple[int, int], fixed: set[str], labels: tuple[str, str, str], progress: Progress
+) -> bytes:
+    network, (name, key, digest) = Network(model), labels
+    cases = (
+        uploaded_cases(source, network, digest)
+        if isinstance(source, Table)
+        else simulated_cases(other_truth(network), *source)
+    )
+    found = calibrate(network, cases, fixed, progress)
+    return found.model_copy(update={"data_name": name, "data_key": key}).model_dump_json().encode()
+
+
+class Review:
+    def __init__(self, screen: Screen) -> None:
+        self.screen, self.picker = screen, CasePicker(screen, other_truth)
+        self.choices, self.subject = screen.memory(CalibrateChoices), screen.workspace.step.document
+
+    @property
+    def work(self) -> Work:
+        picker = self.picker
+        source = (picker.count, picker.choices.seed) if picker.is_simulated else picker.table
+        return partial(
+            _perform, self.screen.model, source, self.choices.fixed, (picker.name, picker.key, picker.digest)
+        )
+
+    @cached_property
+    def stored(self) -> Calibration | None:
+        return last_calibration(self.screen)
+
+    @cached_property
+    def found(self) -> Calibration | None:
+        """The last one that was run. Before any, a small simulated one stands as the example."""
+        picker = self.picker
+        if self.stored or not picker.is_simulated or picker.count * len(self.screen.model.nodes) > _AT_ONCE:
+            return self.stored
+        key = ("example calibration", picker.key, picker.digest, *sorted(self.choices.fixed))
+        return remembered(key, lambda: Calibration.model_validate_json(self.work(unwatched)))
+
+    @property
+    def is_running(self) -> bool:
+        job = self.screen.workspace.jobs.status(JOB)
+        return job.is_active and job.subject == self.subject
+
+    def standing(self, change: Change) -> Standing:
+        node = self.screen.model.by_name.get(change.before.name)
+        if change.after is None:
+            return "fixed"
+        return "accepted" if node == change.after else "open" if node == change.before else "stale"
+
+    @property
+    def acceptable(self) -> list[str]:
+        return [
+            name for name, own in (self.found.changes if self.found else {}).items() if self.standing(own) == "open"
+        ]

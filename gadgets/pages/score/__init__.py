@@ -1,0 +1,1 @@
+"""The score page: each case's posteriors, and what the design can achieve."""

@@ -1,0 +1,79 @@
+"""The cases that the page scores, and what the user has chosen to see of them."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from gadgets.components.data.cases import CasePicker
+from gadgets.screen.screen import Screen
+from gadgets.workspace.cache import remembered
+from models.arrays import Integers
+from models.data import cells
+from models.errors import ModelError
+from models.network.model import Node
+from models.network.roles import skills_of
+from models.scoring.summary import Summary
+
+View = Literal["scores", "design"]
+Order = tuple[Literal["row", "carried", "skill", "likelihood"], str]
+
+
+class ScoreChoices(BaseModel):
+    view: View = "scores"
+    skill: str = ""
+    lowest: str = ""
+    person: tuple[str, int] = ("", 0)
+    """The cases, and the place among them."""
+    order: Order = ("row", "")
+    is_falling: bool = False
+
+
+class Scoring:
+    def __init__(self, screen: Screen) -> None:
+        self.screen, self.picker, self.choices = screen, CasePicker(screen), screen.memory(ScoreChoices)
+        self.key = (self.picker.key, self.picker.digest)
+
+    @cached_property
+    def skills(self) -> list[Node]:
+        return skills_of(self.screen.model)
+
+    @property
+    def skill(self) -> Node:
+        if not self.skills:
+            raise ModelError("The model has no discrete skills to score.")
+        return next((skill for skill in self.skills if skill.name == self.choices.skill), self.skills[0])
+
+    @cached_property
+    def summary(self) -> Summary:
+        return remembered(
+            (self.key, "summary"), lambda: Summary.of(self.screen.network, self.picker.cases, self.skills)
+        )
+
+    @property
+    def person(self) -> int:
+        key, place = self.choices.person
+        return place if key == self.picker.key and 0 <= place < len(self.picker.cases) else 0
+
+    def label(self, case: int) -> str:
+        cases = self.picker.cases
+        return next((column.cell(case) for column in cases.carried), "") or f"Row {cases.rows[case]:,}"
+
+    @property
+    def order(self) -> Integers:
+        choices = self.choices
+        return remembered((self.key, choices.order, choices.is_falling), self._sorted)
+
+    def _sorted(self) -> Integers:
+        (kind, name), cases, summary = self.choices.order, self.picker.cases, self.summary
+        values = summary.log_likelihoods if kind == "likelihood" else np.arange(len(cases), dtype=float)
+        for skill, eaps in zip(summary.skills, summary.eaps, strict=True):
+            values = eaps if (kind, name) == ("skill", skill.name) else values
+        for column in cases.carried:
+            if (kind, name) == ("carried", column.name):
+                levels = sorted(
+                    range(len(column.levels)), key=lambda level: cells.in_order(column.levels[level].casefold())
+                )
+                values = np.argsort(levels).astype(float)[column.codes]
+        return np.argsort(-values if self.choices.is_falling else values, kind="stable")

@@ -1,0 +1,158 @@
+"""The M-step: parameters that raise Σ counts · log p, for many tables of one shape at once.
+
+A block's *points* are tables × parameters, on a scale without bounds: alphas and scales as logarithms, guessing
+as a logit. A parameter that transitions share has one place, so it stays shared.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+
+from models.arrays import Array, Mask
+from models.irt.items import Item, outcomes
+from models.network.dibello import Design
+
+_SHIFT = 1e-5
+_STEP_LENGTHS = np.array([1, 0.5, 0.2, 0.03, 0.003])
+_PROBES = np.array([0.3, 0.05, 0.005])
+_LONGEST_STEP = 1.5
+_REACH, _LOG_REACH = 40.0, np.log(100)
+
+
+def expected_log(counts: Array, tables: Array) -> Array:
+    return np.asarray((counts * np.log(np.maximum(tables, 1e-300))).sum(axis=(-2, -1)))
+
+
+class Block(ABC):
+    names: Sequence[str]
+    start: Array
+    prior_counts: Array
+    """Shaped like the tables. Rows past those that the data can count are there for the prior alone."""
+
+    @abstractmethod
+    def tables(self, points: Array) -> Array:
+        """Leading axes of `points` carry through."""
+
+    @abstractmethod
+    def improved(self, points: Array, counts: Array) -> Array: ...
+
+    def admitted(self, points: Array, otherwise: Array) -> Array:
+        return points
+
+
+class FreeTable(Block):
+    """Its parameters are the roots of its cells, so that any of their values make a table, and a zero stays one."""
+
+    def __init__(self, name: str, table: Array) -> None:
+        self.names, self.start, self._shape = [name], np.sqrt(table).reshape(1, -1), table.shape
+
+    def tables(self, points: Array) -> Array:
+        cells = np.square(points).reshape(*points.shape[:-1], *self._shape)
+        return np.asarray(cells / cells.sum(axis=-1, keepdims=True))
+
+    def improved(self, points: Array, counts: Array) -> Array:
+        totals = counts.sum(axis=-1, keepdims=True)
+        return np.asarray(np.sqrt(np.divide(counts, totals, out=self.tables(points), where=totals > 0)).reshape(1, -1))
+
+
+class Curves(Block):
+    """One step of Fisher scoring, taken only as far as it helps."""
+
+    is_smooth = True
+    reach: Array | float = _REACH
+
+    def slopes(self, points: Array) -> tuple[Array, Array]:
+        """The tables, and their derivatives with the parameters along the first axis."""
+        count = points.shape[-1]
+        shifts = _SHIFT * np.vstack([np.zeros(count), np.eye(count), -np.eye(count)])
+        found = self.tables(points + shifts[:, None])
+        return found[0], (found[1 : count + 1] - found[count + 1 :]) / (2 * _SHIFT)
+
+    def gradient(self, points: Array, counts: Array) -> Array:
+        tables, slopes = self.slopes(points)
+        return np.asarray(np.einsum("ptrs,trs->tp", slopes / np.maximum(tables, 1e-300), counts))
+
+    def improved(self, points: Array, counts: Array) -> Array:
+        count, (tables, slopes) = points.shape[-1], self.slopes(points)
+        scores = (slopes / np.maximum(tables, 1e-12)).reshape(count, len(points), -1).transpose(1, 0, 2)
+        expected = (counts.sum(axis=-1, keepdims=True) * tables).reshape(len(points), 1, -1)
+        information = (scores * expected) @ scores.transpose(0, 2, 1)
+        # Enough damping that a parameter which the table does not depend on stays where it is.
+        information += np.eye(count) * (1e-7 * information + 1e-9)
+        step = np.linalg.solve(information, scores @ counts.reshape(len(points), -1, 1))[..., 0]
+        step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
+        moves = [np.zeros((1, *points.shape)), _STEP_LENGTHS[:, None, None] * step]
+        if not self.is_smooth:
+            # At a kink of a minimum or a maximum the step may lead nowhere, while a single parameter still helps.
+            probes = np.kron(np.concatenate([_PROBES, -_PROBES])[:, None], np.eye(count))
+            moves.append(np.broadcast_to(probes[:, None], (len(probes), *points.shape)))
+        candidates = self.admitted(points + np.concatenate(moves), points)
+        best = expected_log(counts, self.tables(candidates)).argmax(axis=0)
+        return np.asarray(candidates[best, np.arange(len(points))])
+
+    def admitted(self, points: Array, otherwise: Array) -> Array:
+        reach = np.maximum(self.reach, np.abs(self.start))
+        return np.clip(points, -reach, reach)
+
+
+class DiBelloTables(Curves):
+    def __init__(self, names: Sequence[str], designs: Sequence[Design]) -> None:
+        self.names, self._design, self.is_smooth = names, designs[0], designs[0].is_smooth
+        self._logged = np.array([address.is_positive for address in self._design.addresses])
+        self.start = np.array([design.values for design in designs])
+        self.start[:, self._logged] = np.log(self.start[:, self._logged])
+        self.reach = np.where(self._logged, _LOG_REACH, _REACH)
+
+    def values(self, points: Array) -> Array:
+        return np.exp(points, out=points.copy(), where=self._logged)
+
+    def tables(self, points: Array) -> Array:
+        values = self.values(points)
+        return self._design.probabilities(self._design.effective_thetas(values), values)
+
+    def admitted(self, points: Array, otherwise: Array) -> Array:
+        """Graded curves may not come to cross."""
+        points = super().admitted(points, otherwise)
+        if not self._design.link.ordered:
+            return points
+        now = self._design.crossing(self.values(otherwise))
+        crossing = self._design.crossing(self.values(points))
+        return np.where(((crossing < 0) | (crossing <= now))[..., None], points, otherwise)
+
+
+class ItemTables(Curves):
+    """Each item's numbers are its slopes, its difficulties, its interaction and the logit of its guessing."""
+
+    def __init__(self, names: Sequence[str], items: Sequence[Item], thetas: Array, *, has_slopes: bool = True) -> None:
+        first = items[0]
+        self.names, self._first, self._thetas = names, first, thetas
+        self._numbers = np.array(
+            [[*own.slopes, *own.difficulties, own.interaction, logit(own.guessing)] for own in items]
+        )
+        self.is_free: Mask = np.array(
+            [has_slopes] * len(first.slopes)
+            + [True] * len(first.difficulties)
+            + [first.form == "partial", first.guessing > 0]
+        )
+        self.start = self._numbers[:, self.is_free]
+
+    def _split(self, points: Array) -> tuple[Array, Array, Array, Array]:
+        numbers = np.tile(self._numbers, (*points.shape[:-2], 1, 1))
+        numbers[..., self.is_free] = points
+        count = len(self._first.slopes)
+        return numbers[..., :count], numbers[..., count:-2], numbers[..., -2:-1], expit(numbers[..., -1:])
+
+    def tables(self, points: Array) -> Array:
+        *others, guessing = self._split(points)
+        slopes, difficulties, interaction = (own[..., None, :] for own in others)
+        return outcomes(self._first.form, self._thetas, slopes, difficulties, interaction, guessing)
+
+    def items(self, points: Array) -> list[Item]:
+        return [
+            Item(self._first.form, tuple(slopes), tuple(difficulties), interaction, guessing)
+            for slopes, difficulties, [interaction], [guessing] in zip(
+                *(own.tolist() for own in self._split(points)), strict=True
+            )
+        ]

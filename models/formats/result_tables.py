@@ -1,0 +1,107 @@
+"""Tables with a row for each case, written a part at a time as CSV or as a workbook."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from models import limits
+from models.arrays import Array, Integers, Mask
+from models.data.responses import Responses
+from models.data.sheet import Column
+from models.errors import ThetalabError
+from models.formats.csv_table import inert
+from models.network.model import Node
+from models.scoring.scores import Scores
+
+Part = Sequence[tuple[str, Any]]
+"""Named columns: arrays of numbers, or what `words` gives."""
+
+
+def words(levels: Sequence[str], codes: Integers, is_blank: Mask | None = None) -> Any:
+    used, places = np.unique(codes, return_inverse=True) if len(levels) > len(codes) else (range(len(levels)), codes)
+    texts = pa.array([levels[level] for level in used], pa.string())
+    return pa.DictionaryArray.from_arrays(pa.array(places.astype(np.int32), mask=is_blank), texts)
+
+
+def carried_columns(columns: Iterable[Column]) -> Part:
+    return [(column.name, words(column.levels, column.codes)) for column in columns]
+
+
+def score_columns(scores: Scores) -> Part:
+    columns, is_blank = list(carried_columns(scores.cases.carried)), scores.is_impossible
+    for beliefs in scores.beliefs:
+        name, states = beliefs.node.name, beliefs.node.states
+        columns += [(f"{name}.{state}", shares) for state, shares in zip(states, beliefs.probabilities, strict=True)]
+        columns += [(f"{name}.eap", beliefs.eap), (f"{name}.sd", beliefs.sd)]
+        columns += [(f"{name}.{part}", words(states, getattr(beliefs, part), is_blank)) for part in ("mode", "median")]
+    return [*columns, ("log_likelihood", scores.log_likelihoods), ("impossible", is_blank)]
+
+
+def ability_columns(responses: Responses, eaps: Array, sds: Array) -> Part:
+    columns = list(carried_columns([*responses.columns("identifier"), *responses.columns("count")]))
+    for name, eap, sd in zip(["theta"] if len(eaps) == 1 else ["theta1", "theta2"], eaps, sds, strict=True):
+        columns += [(f"{name}.eap", eap), (f"{name}.sd", sd)]
+    return columns
+
+
+def case_columns(nodes: Sequence[Node], values: Mapping[str, Any]) -> Part:
+    return [(node.name, words(node.states, values[node.name]) if node.states else values[node.name]) for node in nodes]
+
+
+def csv_blocks(parts: Iterable[Part]) -> Iterator[bytes]:
+    for place, part in enumerate(parts):
+        arrays = [
+            pa.array([inert(text) for text in own.dictionary.to_pylist()], pa.string()).take(own.indices)
+            if isinstance(own, pa.DictionaryArray)
+            else pa.array(own, from_pandas=True)
+            for _, own in part
+        ]
+        block = io.BytesIO()
+        table = pa.table(arrays, names=list(map(inert, _distinct(part))))
+        csv.write_csv(table, block, csv.WriteOptions(include_header=not place))
+        yield block.getvalue()
+
+
+def write_workbook(file: BinaryIO, parts: Iterable[Part]) -> None:
+    # Imported here, since few callers write workbooks.
+    from xlsxwriter import Workbook
+
+    as_text = {"strings_to_formulas": False, "strings_to_urls": False}
+    with Workbook(file, {"constant_memory": True, **as_text}) as book:
+        sheet, row = book.add_worksheet(), 1
+        # Text in braces would otherwise become an array formula, whatever the options say.
+        sheet.add_write_handler(str, lambda own, *where: own.write_string(*where))
+        sheet.freeze_panes(1, 0)
+        for part in parts:
+            check_workbook(row - 1 + len(part[0][1]), len(part))
+            if row == 1:
+                sheet.write_row(0, 0, _distinct(part), book.add_format({"bold": True}))
+            for cells in zip(*(_cells(own) for _, own in part), strict=True):
+                sheet.write_row(row, 0, cells)
+                row += 1
+
+
+def check_workbook(rows: int, columns: int) -> None:
+    if rows >= 2**20 or columns > 2**14 or rows * columns > limits.WRITTEN_WORKBOOK_CELLS:
+        raise ThetalabError(
+            f"This is too much for a workbook, whose limit is {limits.WRITTEN_WORKBOOK_CELLS:,} cells. Use CSV."
+        )
+
+
+def _cells(column: Any) -> list[Any]:
+    """A workbook has neither NaN nor infinity."""
+    own = column if isinstance(column, pa.Array) else pa.array(column, mask=~np.isfinite(column))
+    return list(own.to_pylist())
+
+
+def _distinct(part: Part) -> list[str]:
+    seen, names = Counter[str](), []
+    for name, _ in part:
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names

@@ -1,0 +1,1 @@
+"""Inference for many cases at once: scores, and what a design can achieve."""

@@ -1,0 +1,52 @@
+"""The few numbers for each case that a page keeps: enough to sort and to draw distributions."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Array, Integers
+from models.data.cases import Cases
+from models.network.model import Node
+from models.network.tables import Network
+from models.scoring.scores import Scorer
+
+
+@dataclass(frozen=True)
+class Summary:
+    skills: list[Node]
+    eaps: Array
+    """Skills × cases, as are the next two."""
+    sds: Array
+    modes: Integers
+    log_likelihoods: Array
+
+    @classmethod
+    def of(cls, network: Network, cases: Cases, skills: list[Node]) -> Self:
+        shape, first = (len(skills), len(cases)), 0
+        found = cls(skills, np.empty(shape), np.empty(shape), np.empty(shape, dtype=np.uint8), np.empty(len(cases)))
+        for scores in Scorer(network, cases.nodes, skills).in_parts(cases):
+            part = slice(first, first := first + len(scores.cases))
+            found.log_likelihoods[part] = scores.log_likelihoods
+            for place, beliefs in enumerate(scores.beliefs):
+                found.eaps[place, part], found.sds[place, part] = beliefs.eap, beliefs.sd
+                found.modes[place, part] = beliefs.mode
+        return found
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * self.eaps.nbytes + self.log_likelihoods.nbytes
+
+
+def reliability(eaps: Array, sds: Array, weights: Array | None = None) -> float:
+    """The share of a skill's variance that the scores hold: Var(EAP) / (Var(EAP) + the mean posterior variance).
+
+    >>> reliability(np.array([-1.0, 1.0]), np.array([1.0, 1.0]))
+    0.5
+    """
+    is_possible = ~np.isnan(eaps)
+    eaps, sds, weights = eaps[is_possible], sds[is_possible], None if weights is None else weights[is_possible]
+    if not len(eaps) or (weights is not None and not weights.any()):
+        return 0.0
+    between = np.average((eaps - np.average(eaps, weights=weights)) ** 2, weights=weights)
+    return float(between / (between + np.average(sds**2, weights=weights) or 1))

@@ -1,0 +1,163 @@
+"""A junction tree that is built once, and then takes any tables and any number of cases."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models import limits
+from models.arrays import Array, Integers
+from models.network.ordering import Scope, find_ordering, too_dense
+from models.progress import in_parallel, unwatched
+from models.scoring.propagation import Factors, Plan, propagate
+
+_WIDEST, _BLOCK_CELLS = 32, 200_000
+_CASES_A_PART = 4096
+
+
+class Pass(NamedTuple):
+    log_likelihoods: Array
+    posteriors: dict[Scope, Array]
+    """For each wanted scope, its cells × cases. A case that is impossible has zeros."""
+
+
+class Counts(NamedTuple):
+    log_likelihoods: Array
+    scopes: dict[Scope, Array]
+    """For each wanted scope, the expected number of cases in each cell."""
+    columns: list[Array]
+    """For each column whose scope is wanted, values × cells."""
+
+
+class Tree:
+    """A table over a scope is flat, with the last variable varying fastest."""
+
+    def __init__(
+        self, sizes: Mapping[str, int], families: Sequence[Scope], columns: Sequence[Scope], wanted: Sequence[Scope]
+    ) -> None:
+        """`families` are the scopes of the prior tables, and `columns` those of the findings' likelihoods."""
+        self._sizes, self._wanted = sizes, list(dict.fromkeys(wanted))
+        scopes = list(dict.fromkeys([*wanted, *columns]))
+        self._cliques, parents = _cliques([*families, *scopes], sizes)
+        self._holding: dict[str, list[int]] = {}
+        for place in sorted(range(len(self._cliques)), key=lambda place: self._cells(self._cliques[place])):
+            for variable in self._cliques[place]:
+                self._holding.setdefault(variable, []).append(place)
+        self._maps: list[Integers] = []
+        self._mapped = 0
+        separators = [tuple(name for name in self._cliques[own] if name in self._cliques[up]) for own, up in parents]
+        homes, places = list(map(self._home, scopes)), {scope: place for place, scope in enumerate(scopes)}
+        self._families = [(home, self._map(home, scope)) for scope in families for home in [self._home(scope)]]
+        self.plan = Plan(
+            clique_at=_starts(list(map(self._cells, self._cliques))),
+            parents=_whole([up for _, up in parents]),
+            separator_at=_starts(list(map(self._cells, separators))),
+            own_map_at=_whole([self._map(own, scope) for (own, _), scope in zip(parents, separators, strict=True)]),
+            parent_map_at=_whole([self._map(up, scope) for (_, up), scope in zip(parents, separators, strict=True)]),
+            scope_at=_starts(list(map(self._cells, scopes))),
+            scope_cliques=_whole(homes),
+            scope_map_at=_whole(list(map(self._map, homes, scopes))),
+            has_findings=np.isin(np.arange(len(scopes)), [places[scope] for scope in columns]),
+            is_wanted=np.arange(len(scopes)) < len(self._wanted),
+            column_scopes=_whole([places[scope] for scope in columns]),
+            maps=np.concatenate([*self._maps, np.zeros(0, dtype=np.int32)]),
+        )
+        self._maps = []
+
+    def posteriors(self, log_priors: Sequence[Array], log_columns: Sequence[Array], codes: Integers) -> Pass:
+        """`log_columns` are values × cells. `codes` has a value or −1 for each case and column."""
+        logs, found, _ = zip(*self._parts(log_priors, log_columns, codes, np.zeros(0)), strict=True)
+        return Pass(np.concatenate(logs), self._by_scope(np.concatenate(found, axis=1)))
+
+    def counts(
+        self, log_priors: Sequence[Array], log_columns: Sequence[Array], codes: Integers, weights: Array
+    ) -> Counts:
+        logs, sums, counts = [], np.zeros(1), np.zeros(1)
+        for own_logs, own_sums, own_counts in self._parts(log_priors, log_columns, codes, weights):
+            logs.append(own_logs)
+            sums, counts = sums + own_sums[:, 0], counts + own_counts
+        at = _starts([table.size for table in log_columns])
+        columns = [counts[at[place] : at[place + 1]].reshape(table.shape) for place, table in enumerate(log_columns)]
+        return Counts(np.concatenate(logs), self._by_scope(sums), columns)
+
+    def _by_scope(self, cells: Array) -> dict[Scope, Array]:
+        at = self.plan.scope_at
+        return {scope: cells[at[place] : at[place + 1]] for place, scope in enumerate(self._wanted)}
+
+    def _parts(
+        self, log_priors: Sequence[Array], log_columns: Sequence[Array], codes: Integers, weights: Array
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        plan, at = self.plan, self.plan.clique_at
+        priors = np.zeros(at[-1])
+        for (home, start), table in zip(self._families, log_priors, strict=True):
+            priors[at[home] : at[home + 1]] += table.ravel()[plan.maps[start : start + at[home + 1] - at[home]]]
+        likelihoods = np.concatenate([*(table.ravel() for table in log_columns), np.zeros(0)])
+        column_at = _starts([table.size for table in log_columns])
+        # A density may exceed 1, so it is taken over its peak, which goes back into the log-likelihood afterwards.
+        peaks = {}
+        for column, table in enumerate(log_columns if likelihoods.max(initial=0) > 0 else ()):
+            peaks[column] = np.append(np.maximum(table.max(axis=1), 0), 0)
+            likelihoods[column_at[column] : column_at[column + 1]] = (table - peaks[column][:-1, None]).ravel()
+        logs = Factors(priors, likelihoods, column_at)
+        plain = Factors(np.exp(priors), np.exp(likelihoods), column_at)
+        width = int(np.clip(_BLOCK_CELLS // at[-1], 1, _WIDEST))
+
+        def work(part: slice) -> tuple[Array, Array, Array]:
+            own = np.array(codes[part], dtype=np.int32, order="C")
+            found = propagate(plan, plain, logs, own, np.array(weights[part], dtype=float), width)
+            for column, peak in peaks.items():
+                found[0][:] += peak[own[:, column]]
+            return found
+
+        parts = [slice(first, first + _CASES_A_PART) for first in range(0, len(codes), _CASES_A_PART)]
+        return in_parallel(work, parts, unwatched) if parts[1:] else map(work, parts)
+
+    def _cells(self, scope: Scope) -> int:
+        return math.prod(self._sizes[name] for name in scope)
+
+    def _home(self, scope: Scope) -> int:
+        """The smallest clique that holds a scope."""
+        places = min((self._holding[name] for name in scope), key=len, default=[len(self._cliques) - 1])
+        return next(place for place in places if set(scope) <= set(self._cliques[place]))
+
+    def _map(self, place: int, scope: Scope) -> int:
+        clique, start = self._cliques[place], self._mapped
+        self._mapped += self._cells(clique)
+        if self._mapped > limits.TREE_CELLS:
+            raise too_dense(f"scoring many cases at once needs more than {limits.TREE_CELLS:,} cells")
+        cells = np.arange(self._cells(scope), dtype=np.int32).reshape([self._sizes[name] for name in scope])
+        turned = cells.transpose([scope.index(name) for name in clique if name in scope])
+        spread = turned.reshape([self._sizes[name] if name in scope else 1 for name in clique])
+        self._maps.append(np.broadcast_to(spread, [self._sizes[name] for name in clique]).ravel())
+        return start
+
+
+def _cliques(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tuple[list[Scope], list[tuple[int, int]]]:
+    """The cliques of an elimination, and each one's parent. One that lies within a child takes that child's place."""
+    order = find_ordering(scopes, sizes).variables
+    turns, root = {variable: turn for turn, variable in enumerate(order)}, len(order)
+    members: list[set[str]] = [set() for _ in range(root + 1)]
+    for scope in filter(None, scopes):
+        members[min(map(turns.__getitem__, scope))].update(scope)
+    children: list[list[int]] = [[] for _ in range(root + 1)]
+    for turn, variable in enumerate(order):
+        separator = members[turn] - {variable}
+        if larger := [child for child in children[turn] if members[child] >= members[turn]]:
+            members[turn] = members[larger[0]]
+            children[turn] = [child for child in children[turn] if child != larger[0]] + children[larger[0]]
+            children[larger[0]] = []
+        parent = min(map(turns.__getitem__, separator), default=root)
+        members[parent] |= separator
+        children[parent].append(turn)
+    links = sorted((child, parent) for parent, own in enumerate(children) for child in own)
+    places = {turn: place for place, turn in enumerate([*(child for child, _ in links), root])}
+    return [tuple(sorted(members[turn])) for turn in places], [(places[child], places[up]) for child, up in links]
+
+
+def _whole(numbers: Sequence[int]) -> Integers:
+    return np.array(numbers, dtype=np.int64)
+
+
+def _starts(sizes: Sequence[int]) -> Integers:
+    return np.cumsum([0, *sizes], dtype=np.int64)

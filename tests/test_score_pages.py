@@ -1,0 +1,27 @@
+"""Score, Calibrate and the item response fit, without a browser."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gadgets.pages.mirt import actions as mirt
+from models.examples import example
+from models.network.model import Model
+from tests.visitor import Visitor
+
+TABLES = [
+    None,
+    "id,partial3,twoStep\na,FullCredit,Solved\nb,,SetUp\nc,NoCredit,\n",
+    "time,answer\n12.5,1\n-1,0\n",
+    "a,b\n0,1\n1,0\n",
+]
+MODELS = [example("tutorial"), example("timed"), example("pests"), Model.empty()]
+
+
+@settings(max_examples=70)
+@given(st.sampled_from(["score", "calibrate", "mirt"]), st.sampled_from(MODELS), st.sampled_from(TABLES), st.data())
+def test_any_use_of_the_controls_gives_a_page_or_a_message(tmp_path_factory, page, model, table, data):
+    visitor = Visitor(tmp_path_factory.mktemp("store"), model, page)
+    if table:
+        visitor.upload(table)
+    visitor.wander(data, *[mirt.choose_view("fit")] * (page == "mirt"), steps=8)
+    assert "NaN" not in "".join(visitor.trees)
