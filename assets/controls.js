@@ -65,7 +65,7 @@ window.thetalab = window.thetalab || {};
       element("span", { className: "slider-label", title: label }, label),
       element(thetalab.Field, {
         on,
-        value: String(Number(shown.toPrecision(6))),
+        value: String(Number(shown.toPrecision(Math.abs(shown) < 10 ? 5 : 7))),
         inputMode: "decimal",
         "aria-label": `${name}, typed`,
         isReady: (text) => text !== "" && Number(text) >= min && Number(text) <= max,
@@ -103,20 +103,25 @@ window.thetalab = window.thetalab || {};
     return element("input", { ...attributes, type: "checkbox", checked: shown, onChange });
   };
 
-  // Sends the file's name, its size and, unless it is too large, its content in base64.
-  thetalab.FileButton = ({ on, largest, accept, children }) => {
-    function onChange({ target }) {
-      const [file] = target.files;
-      if (!file) return;
+  const inBase64 = (file) =>
+    new Promise((resolve) => {
       const reader = new FileReader();
-      reader.onload = () => thetalab.act(on, [file.name, file.size, reader.result.split(",")[1] ?? ""]);
-      if (file.size > largest) thetalab.act(on, [file.name, file.size, ""]);
-      else reader.readAsDataURL(file);
+      reader.onloadend = () => resolve(reader.result?.split(",")[1] ?? "");
+      reader.readAsDataURL(file);
+    });
+
+  // Sends a file's name, its size and, unless it is too large, its content in base64. With `multiple`, a list of those.
+  thetalab.FileButton = ({ on, largest, accept, multiple, title, children }) => {
+    async function onChange({ target }) {
+      const files = [...target.files];
       // Otherwise choosing the same file again would not count as a change.
       target.value = "";
+      const fits = files.reduce((total, { size }) => total + size, 0) <= largest;
+      const read = await Promise.all(files.map(async (file) => [file.name, file.size, fits ? await inBase64(file) : ""]));
+      if (read.length) thetalab.act(on, multiple ? [read] : read[0]);
     }
-    const input = element("input", { type: "file", className: "unseen", accept, onChange });
-    return element("label", { className: "button" }, input, children);
+    const input = element("input", { type: "file", className: "unseen", accept, multiple, onChange });
+    return element("label", { className: "button", title }, input, children);
   };
 
   // Sends its action once it has been on the page for a while.

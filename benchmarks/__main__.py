@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, hybrid, ising, mirt, network, patterns, scoring, tuning
+from benchmarks import commands, exchange, hybrid, ising, mirt, network, patterns, scoring, tuning
 from benchmarks.harness import ACED
 
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "ising": ising,
     "hybrid": hybrid,
     "scoring": scoring,
+    "exchange": exchange,
     "commands": commands,
 }
 

@@ -59,7 +59,7 @@ def new_page(browser: Browser) -> Page:
 
 def open_model(page: Page, path: Path) -> None:
     page.get_by_label("Open", exact=True).set_input_files(path)
-    page.get_by_text("Opened").wait_for()
+    page.get_by_text("Opened").first.wait_for()
     settle(page)
 
 

@@ -47,3 +47,31 @@ def long_test(items: int, seed: int = 0) -> Model:
         node = new_node(f"item {number}", parents, ("Right", "Wrong"), COMPENSATORY)
         nodes.append(node.changed(distribution=node.dibello.changed(beta=round(generator.gauss(0, 1), 2))))
     return Model.empty(f"Simulated test of {items} items").changed(nodes=nodes)
+
+
+def project(tasks: int) -> Model:
+    """As large as Peanut projects get: 50 skills, and five observables of two to four states in each task."""
+    generator, skills = np.random.default_rng(0), [f"skill{number}" for number in range(50)]
+
+    def node(name: str, states: list[str], parents: list[str], **fields: object) -> dict[str, object]:
+        alphas = {parent: round(generator.uniform(0.5, 1.5), 3) for parent in parents}
+        return {
+            "name": name,
+            "states": states,
+            "parents": parents,
+            "distribution": {"rule": "Compensatory", "alphas": alphas, **fields},
+        }
+
+    nodes = [
+        node(name, ["High", "Mid", "Low"], skills[: place and 1], link="normalLink", beta=0, scale=0.7)
+        for place, name in enumerate(skills)
+    ]
+    for task in range(tasks):
+        for place in range(5):
+            states = [f"Level{level}" for level in range(2 + place % 3)]
+            parents = [skills[at] for at in sorted(generator.choice(50, 1 + place % 2, replace=False))]
+            steps = {state: {"beta": round(generator.normal(), 3)} for state in states[:-1]}
+            nodes.append(
+                node(f"task{task}.observable{place}", states, parents, link="partialCredit", transitions=steps)
+            )
+    return Model.empty("Project").changed(nodes=nodes)

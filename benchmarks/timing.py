@@ -32,7 +32,8 @@ _ARM_CHANGE = """([watched, event]) => {
             observer.disconnect();
             requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
         });
-        observer.observe(document.querySelector(watched), {subtree: true, attributes: true, childList: true});
+        const changes = {subtree: true, attributes: true, childList: true, characterData: true};
+        observer.observe(document.querySelector(watched), changes);
     }, {once: true, capture: true}));
 }"""
 

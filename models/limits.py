@@ -1,6 +1,7 @@
 """Sizes beyond which input is refused. docs/limits.md states them for users."""
 
 FILE_BYTES = 64_000_000
+IMPORTED_FILES = 5000
 NODES = 10_000
 STATES = 200
 TABLE_CELLS = 2_000_000

@@ -10,6 +10,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
+    report_multiple_bugs=False,
     max_examples=60,
     suppress_health_check=list(HealthCheck),
 )

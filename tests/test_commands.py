@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -106,10 +108,22 @@ def test_app_py_is_both_a_script_and_a_wsgi_application(tmp_path):
     )
 
 
-def test_the_manuals_commands_and_model_work(capsys, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
-    commands = re.findall(r"```sh\nthetalab (?!serve)(.*)\n", manual)
-    assert {main(command.split()) for command in commands} == {0}
+@pytest.mark.parametrize(
+    "page",
+    [
+        path.name
+        for path in sorted((ROOT / "docs").glob("*.md"))
+        if "```sh\nthetalab" in path.read_text(encoding="utf-8")
+    ],
+)
+def test_the_manual_s_commands_work(page, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "models" / "examples", tmp_path / "models" / "examples")
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    for command in re.findall(r"^thetalab (?!serve|worker)(.*)", "".join(blocks), re.MULTILINE):
+        assert main(shlex.split(command)) == 0, command
+
+
+def test_the_manual_s_model_opens():
     [shown] = re.findall(r"```json\n(.*?)```", (ROOT / "docs/model-file.md").read_text(encoding="utf-8"), re.DOTALL)
     assert json_model.loads(shown.encode()).name == "TestNet"

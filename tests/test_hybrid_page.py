@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gadgets.pages import shell
+from gadgets.pages import model_files
 from gadgets.pages.hybrid import questions
 from models.examples import HYBRID, example
 from tests.visitor import Visitor
@@ -34,6 +34,6 @@ def test_saving_asks_about_constants_on_trial(tmp_path):
     visitor = Visitor(tmp_path, example("rods"), "hybrid")
     visitor.do(questions.try_constant(("mu", "s1"), 6.0))
     assert visitor.model == example("rods")
-    assert "not yet confirmed" in visitor.do(shell.save(None))
-    visitor.do(shell.save(True))
+    assert "not yet confirmed" in visitor.do(model_files.save(".json", None))
+    visitor.do(model_files.save(".json", True))
     assert '"s1": 6.0' in visitor.file["content"]

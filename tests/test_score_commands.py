@@ -129,3 +129,14 @@ def test_irt(tmp_path, capsys):
     assert [first[key] for key in ("a", "b", "c", "se_a")] == pytest.approx([0.826, -3.359, 0, 0.258], abs=0.01)
     abilities = pd.read_csv(tmp_path / "a.csv")
     assert np.average(abilities["theta.eap"], weights=abilities["Freq"]) == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["id", "7"])
+def test_a_few_numeric_identifiers_stay_as_typed(score, tmp_path, capsys, name):
+    score(f"{name},size\n007,1\n7,2\n1.50,2\n", "--id", name, "--header-row", "1")
+    assert pd.read_csv(tmp_path / "out.csv", dtype=str)[name].tolist() == ["007", "7", "1.50"]
+
+
+def test_the_coding_is_stated(score, capsys):
+    score("id,a\np,0\nq,2\nr,\n")
+    assert 'Coding: "0" → Never; "2" → Right.\n1 missing cell.' in capsys.readouterr().err

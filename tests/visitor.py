@@ -68,7 +68,7 @@ _TYPED = ["0.5", "0.5", "1", "2", "0", "-1", "", "x", "1e308", "1e-308", "0.2\t0
 def _controls(tree):
     if isinstance(tree, list):
         tag, properties, children = tree
-        opens_another = ("open_example", "new_model", "open_file", "open_fit", "upload", ".start")
+        opens_another = ("open_example", "new_model", "open_files", "open_fit", "upload", ".start")
         if "on" in properties and not properties.get("disabled") and not properties["on"][0].endswith(opens_another):
             yield tag, properties, children
         for child in children:

@@ -17,7 +17,8 @@ def run(options: Namespace) -> None:
     check_output(options.output, (".json",), options.model, options.data)
     model = json_model.read(options.model)
     if options.prior_weight is not None:
-        model = model.changed(prior_weight=typed.number(options.prior_weight, "--prior-weight"))
+        nodes = [node if node.name in options.fix else node.changed(prior_weight=None) for node in model.nodes]
+        model = model.changed(prior_weight=typed.number(options.prior_weight, "--prior-weight"), nodes=nodes)
     fixed = [model.node(name).name for name in options.fix]
     with explained(options), progress_bar("Calibrating") as progress:
         [cases] = case_parts(options, model, whole=True)

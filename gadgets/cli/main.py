@@ -126,9 +126,7 @@ def _parser() -> argparse.ArgumentParser:
     calibrate.add_argument(
         "--fix", nargs="+", action="extend", default=[], metavar="NODE", help="hold these as they are"
     )
-    calibrate.add_argument(
-        "--prior-weight", metavar="W", help="for nodes without their own (default: the model's, or 10)"
-    )
+    calibrate.add_argument("--prior-weight", metavar="W", help="for every node, in place of those in the model")
     calibrate.add_argument("--max-steps", type=_whole_number, default=1000, metavar="N", help="default: %(default)s")
     calibrate.add_argument("--json", action="store_true", help=_JSON)
     simulate.add_argument("-n", type=int, default=1000, metavar="N", help="the number of cases (default: %(default)s)")
@@ -147,6 +145,22 @@ def _parser() -> argparse.ArgumentParser:
         irt.add_argument(f"--{ability}", nargs="+", action="extend", default=[], metavar="ITEM", help=purpose)
     irt.add_argument("-o", "--output", type=Path, metavar="OUT", help="each respondent's ability, as .csv or .xlsx")
     irt.add_argument("--json", action="store_true", help=_JSON)
+
+    convert = command("convert", "open a model in any known format, and write it in another")
+    convert.add_argument(
+        "sources", nargs="+", type=Path, metavar="SOURCE", help="a file, several files, a folder or a zip"
+    )
+    convert.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help=".json, .dne, .bif, .xmlbif, .xdsl, .net, or Peanut's tables as .xlsx or .zip",
+    )
+    convert.add_argument(
+        "--rebuild", action="store_true", help="where a stored table and its parameters disagree, use the parameters"
+    )
 
     worker = command("worker", "run the dashboard's long jobs; the dashboard starts one by itself")
     worker.add_argument("--attached", action="store_true", help="stop when standard input closes")

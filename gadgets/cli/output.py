@@ -25,14 +25,14 @@ def print_json(document: object) -> None:
 def write_table(path: Path | None, parts: Iterable["Part"]) -> None:
     """As a workbook or as CSV, by its extension. With no path, CSV goes to standard output."""
     # Imported only now, since Arrow is slow to load.
-    from models.formats import result_tables
+    from models.formats import result_tables, workbook
 
     if path is None:
         sys.stdout.buffer.writelines(result_tables.csv_blocks(parts))
         return
     with writing(path) as file:
         if path.suffix.lower() == ".xlsx":
-            result_tables.write_workbook(file, parts)
+            workbook.write(file, [("Cases", result_tables.rows_of(parts))])
         else:
             file.writelines(result_tables.csv_blocks(parts))
 

@@ -36,4 +36,4 @@ def run(options: Namespace) -> None:
     if flagged:
         rows = ", ".join(map(str, impossible)) + " and more" * (flagged > len(impossible))
         note(f"Impossible under the model, and flagged: {counted(flagged, 'case')}, in row {rows}.")
-    note(f"Scored {counted(done - flagged, 'case')}.")
+    note(f"Scored {counted(done - flagged, 'row')}.")

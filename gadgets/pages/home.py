@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gadgets.components.controls import field, labelled
 from gadgets.components.grid import grid, paged
 from gadgets.components.messages import hint
-from gadgets.pages.shell import example_buttons
+from gadgets.pages.model_files import example_buttons
 from gadgets.pages.tuning.descriptions import editor_for, kind_of
 from gadgets.screen.page import Page, action
 from gadgets.screen.screen import Screen, address

@@ -1,5 +1,6 @@
 """All that an action may change and a view may read, for the length of one request."""
 
+import base64
 import re
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -33,7 +34,7 @@ class Screen:
     def __init__(self, workspace: Workspace, tab: Tab) -> None:
         self.workspace, self.tab = workspace, tab
         self.has_moved = False
-        self.file: dict[str, str] | None = None
+        self.file: dict[str, Any] | None = None
         self.picture: dict[str, Any] | None = None
         self._memories: dict[tuple[str | None, type[BaseModel]], Any] = {}
 
@@ -75,5 +76,7 @@ class Screen:
         self.tab.path, self.tab.query, self.tab.problems = path, query, {}
         self.has_moved = True
 
-    def download(self, name: str, extension: str, content: str, media_type: str) -> None:
+    def download(self, name: str, extension: str, content: str | bytes, media_type: str) -> None:
         self.file = {"filename": f"{file_stem(name)}.{extension}", "content": content, "type": media_type}
+        if isinstance(content, bytes):
+            self.file |= {"content": base64.b64encode(content).decode(), "base64": True}

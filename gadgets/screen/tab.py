@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from models.exchange.report import Report
 from models.network.drafts import Draft
 
 
@@ -50,4 +51,7 @@ class Tab(BaseModel):
     notice: list[str] = []
     problems: dict[str, str] = {}
     """By the place on the page that shows them."""
-    asking_to_save: bool = False
+    asking_to_save: str = ""
+    """The extension of the file that waits for an answer about the drafts."""
+    report: tuple[str, str, Report] | None = None
+    """Of the last import or export: its title, the document, and what it says."""

@@ -32,7 +32,7 @@ class Request(BaseModel):
     """Of the regions that the tab holds, so that those that are the same need not be sent."""
 
 
-def respond(workspace: Workspace, request: Request) -> tuple[dict[str, Any], dict[str, str] | None]:
+def respond(workspace: Workspace, request: Request) -> tuple[dict[str, Any], dict[str, Any] | None]:
     """The reply, and a file if the user asked for one."""
     screen = Screen(workspace, _tab(request.tab))
     steps = [(site.ACTIONS[name], arguments) for name, *arguments in request.actions]
@@ -77,7 +77,7 @@ def _run(screen: Screen, step: Action, arguments: list[Any], *, is_stale: bool) 
         if is_stale:
             tab.problems[BANNER] = str(ConflictError())
             return
-        tab.notice, tab.asking_to_save = [], False
+        tab.notice, tab.asking_to_save = [], ""
         tab.problems = {place: text for place, text in tab.problems.items() if place not in (step.place, BANNER)}
     try:
         step.run(screen, *arguments)

@@ -18,6 +18,8 @@ from models.errors import DataError, quoted
 from models.network.model import Model, Node
 from models.notation import counted
 
+_ROWS_SUMMED_UP = 5000
+
 
 @dataclass(frozen=True, eq=False)
 class Cases:
@@ -85,13 +87,15 @@ def read_cases(sheets: Callable[[Layout], Iterator[Sheet]], reading: Reading, mo
     responses = understood(first := next(rest), reading, model)
     nodes, notes = _matched(responses, model)
     carried = [name for name, role in responses.roles.items() if name not in nodes and role != "unused"]
+    carried.sort(key=lambda name: responses.roles[name] == "count")
     # Without an identifier, only its place says whose a score is, so a case with no responses keeps its row.
     if not carried and reading.layout.empty_rows is None and (first.empty_rows or first.is_part):
         rest = sheets(reading.layout.model_copy(update={"empty_rows": "keep"}))
         responses = replace(responses, sheet=next(rest))
     scores: dict[object, Scores] = {}
     for part in chain([responses], (replace(responses, sheet=sheet) for sheet in rest)):
-        yield replace(_cases(part, nodes, carried, scores), notes=[*notes, *part.sheet.notes])
+        cases = _cases(part, nodes, carried, scores)
+        yield replace(cases, notes=[*notes, *(_coding(cases, part.sheet) if notes else ()), *part.sheet.notes])
         notes = []
 
 
@@ -108,7 +112,25 @@ def _matched(responses: Responses, model: Model) -> tuple[dict[str, Node], list[
     others = [name for name, role in responses.roles.items() if role == "identifier" and name not in matching.nodes]
     notes += [f"Identifiers: {quoted(others, 6)}."] * bool(others)
     notes += [f'"{column.name}" says how many cases each row stands for.' for column in responses.columns("count")]
+    if known := [name for name, node in matching.nodes.items() if model.children[node.name]]:
+        notes.append(f"Taken as observed, and so not scored, unless made an identifier: {quoted(known, 6)}.")
     return matching.nodes, notes
+
+
+def _coding(cases: Cases, sheet: Sheet) -> Iterator[str]:
+    """The values that are not the names of their states, and the gaps."""
+    meanings: dict[tuple[str, str], None] = {}
+    for node, codes in zip(cases.nodes, cases.codes[:_ROWS_SUMMED_UP].T, strict=True):
+        column = sheet.by_name[cases.columns[node.name]]
+        if node.states and not node.bounds:
+            for level, row in zip(*np.unique(column.codes[: len(codes)], return_index=True), strict=True):
+                if codes[row] != MISSING and column.keys[level] != cells.key(node.states[codes[row]]):
+                    meanings[column.keys[level], node.states[codes[row]]] = None
+    if meanings:
+        shown = [f'"{key}" → {state}' for key, state in sorted(meanings, key=lambda pair: cells.in_order(pair[0]))]
+        yield f"Coding: {'; '.join(shown[:12])}{'; …' * bool(shown[12:])}."
+    gaps = counted(int(np.count_nonzero(cases.codes == MISSING)), "missing cell")
+    yield f"{gaps}{f' in the first {len(cases):,} rows' * sheet.is_part}."
 
 
 def _cases(

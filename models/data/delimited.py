@@ -108,11 +108,15 @@ def _columns(
     width = max([len(heading.names), *map(len, top)]) + 1
     check_shape(lines - heading.skipped, width - 1)
     varieties = [len({row[place] for row in top if place < len(row)}) for place in range(width)]
+    # pandas makes numbers of a column's categories if it can, and 007 would become 7. One word among them prevents
+    # that, so the header is read as a row. So does an unusual decimal mark, but at more than twice the time.
+    has_guard = heading.row == heading.skipped > 0 and not options["chunksize"] and all(map(_is_word, heading.names))
     with _complaints():
         found = pd.read_csv(
             source,
             compression=None,
-            skiprows=heading.skipped,
+            skiprows=heading.skipped - has_guard,
+            decimal="." if has_guard else "\x01",
             sep=r"\s+" if separator == " " else separator,
             names=range(width),
             index_col=False,
@@ -128,7 +132,11 @@ def _columns(
             frame = next(frames, None)
         if frame is None:
             return
-        yield [Column.of("", values) for _, values in frame.items()]
+        yield [Column.of("", values) for _, values in frame.iloc[int(has_guard) :].items()]
+
+
+def _is_word(name: str) -> bool:
+    return not re.fullmatch(r"[\d\s.e+-]+|\s*(true|false|[+-]?inf(inity)?)\s*", name, re.IGNORECASE)
 
 
 @contextmanager

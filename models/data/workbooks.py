@@ -3,6 +3,8 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -22,17 +24,31 @@ _BLOCK = 1 << 24
 
 
 def read_workbook(path: Path, layout: Layout) -> Sheet:
+    with _opened(path) as workbook:
+        return _sheet(_chosen(workbook, layout.sheet), workbook.sheet_names, layout)
+
+
+def read_every_sheet(path: Path) -> list[tuple[str, Sheet]]:
+    """Those that hold anything, with no row taken for a header."""
+    with _opened(path) as workbook:
+        sheets = (_chosen(workbook, name) for name in workbook.sheet_names)
+        return [(own.name, _sheet(own, [], Layout(header_row=0))) for own in sheets if own.height]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
         with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        names = workbook.sheet_names
-        chosen = _chosen(workbook, layout.sheet)
+            yield CalamineWorkbook.from_filelike(file)
     except PasswordError:
         raise DataError("The workbook has a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise DataError(f"The file is damaged, or is not an Excel workbook ({error}).") from None
+
+
+def _sheet(chosen: CalamineSheet, names: list[str], layout: Layout) -> Sheet:
     check_shape(chosen.total_height + 1, chosen.total_width + 1)
     grid = np.array(chosen.to_python(skip_empty_area=False), dtype=object, ndmin=2)
     head = [[cells.text_of(value) for value in row] for row in grid[:HEAD_ROWS].tolist() if row]

@@ -8,7 +8,7 @@ from models.arrays import Array
 from models.data.cases import Cases
 from models.errors import DataError
 from models.estimation.em import MOST_STEPS, ascend, distinct_cases
-from models.estimation.node_blocks import blocks_of, nodes_at, prior_weight
+from models.estimation.node_blocks import blocks_of, nodes_at, row_weights
 from models.estimation.outcome import Calibration, Change
 from models.network.model import Model, Node
 from models.network.tables import Network
@@ -56,9 +56,9 @@ def calibrate(
 
 
 def _reweighted(model: Model, node: Node, counts: Array) -> Node:
-    weight = prior_weight(model, node)
-    added = counts.sum(axis=1 if isinstance(weight, tuple) else None)
-    return node.changed(prior_weight=np.round(np.add(weight, added), 6).tolist())
+    """By row, so that a row which the data never reached stays open to later data."""
+    weights = np.round(row_weights(model, node) + counts.sum(axis=1), 6).tolist()
+    return node.changed(prior_weight=weights if node.parents else weights[0])
 
 
 class _Counting:
@@ -82,7 +82,7 @@ class _Counting:
             raise DataError(
                 f"The model gives {counted(self._weights[impossible].sum(), 'case')} probability 0, first in row "
                 f"{', '.join(map(str, rows[:8]))}, and no calibration can lift a zero. Score the file to see which "
-                "responses these are, and then correct them or give them a small probability."
+                "responses these are. Then correct them, declare a code as missing, or give them a small probability."
             )
         self._is_first = False
         counts = {node.name: own.T for node, own in zip(cases.nodes, found.columns, strict=True)}

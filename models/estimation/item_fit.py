@@ -18,7 +18,7 @@ from models.errors import DataError, quoted, suggestion
 from models.estimation.blocks import Curves, ItemTables
 from models.estimation.em import MOST_STEPS, State, ascend, distinct_cases
 from models.estimation.item_errors import Term, covariance
-from models.estimation.item_results import FittedItem, ItemFit, Point
+from models.estimation.item_results import FittedItem, ItemFit, Point, signed_slope
 from models.estimation.outcome import proportions
 from models.irt.items import Item
 from models.irt.settings import Level
@@ -27,7 +27,7 @@ from models.scoring.tree import Tree
 
 _GUESSING_COUNTS = (4.0, 16.0)
 _TOLERANCE = 1e-4
-_RUNAWAY_SLOPE = 15
+_RUNAWAY_SLOPE = 10
 _BIN_EDGES = np.array([-1.9, -1.3, -0.7, -0.3, 0.3, 0.7, 1.3, 1.9])
 _ROWS_AT_ONCE = 8192
 # The tree's variables, whose names no item can have.
@@ -156,20 +156,24 @@ def fit_items(
             value = float(np.tanh(term.points[0, 0]))
             correlation = value, None if own is None else float(np.sqrt(own[0, 0, 0]) * (1 - value**2))
     runaway = [name for name, fitted in items.items() if max(map(abs, fitted.slopes)) > _RUNAWAY_SLOPE]
+    for name in runaway:
+        items[name].errors = {}
+    is_one = abs(correlation[0] or 0) > np.tanh(_Correlation.reach) - 1e-3
     faults = [f"The fit did not converge in {len(ascent.objectives) - 1} steps."] * (not ascent.has_converged)
     faults += [f"The fit does not converge: the slope of {quoted(runaway, 6)} grows without limit."] * bool(runaway)
     faults += [
         "These data do not identify the model: other parameters fit as well, so there are no standard errors."
     ] * (variances is None)
+    faults += ["The correlation has run to its limit: these data show one ability, and not two."] * bool(is_one)
     return ItemFit(
         level=level,
         items={name: items[name] for name in data.names},
         correlation=correlation[0],
-        correlation_error=correlation[1],
+        correlation_error=None if is_one else correlation[1],
         log_likelihood=last.log_likelihood,
         parameters=sum(block.start.size for block in blocks),
         respondents=weights[(codes != MISSING).any(axis=1)].sum(),
-        has_converged=ascent.has_converged and not runaway,
+        has_converged=ascent.has_converged and not runaway and not is_one,
         is_identified=variances is not None,
         faults=faults,
     )
@@ -227,7 +231,7 @@ def _fitted(
         whole = np.zeros((len(block.is_free),) * 2)
         whole[np.ix_(block.is_free, block.is_free)] = 0 if variances is None else variances[place]
         # With two abilities, the points run along the direction in which the item measures best.
-        along = test.thetas(loads) @ item.slopes / (item.mdisc or 1) if len(loads) > 1 else test.axis
+        along = test.thetas(loads) @ item.slopes / (signed_slope(item) or 1)
         yield name, FittedItem.of(item, loads, None if variances is None else whole, _points(along, state.counts[name]))
 
 

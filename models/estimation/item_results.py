@@ -22,6 +22,11 @@ class Point(NamedTuple):
     respondents: float
 
 
+def signed_slope(item: Item) -> float:
+    """MDISC, but negative for an item that abler people get wrong."""
+    return math.copysign(item.mdisc, sum(item.slopes))
+
+
 class FittedItem(BaseModel):
     slopes: list[float]
     """One for each ability, and 0 where the item does not load."""
@@ -56,7 +61,7 @@ class FittedItem(BaseModel):
     @property
     def curve(self) -> Item:
         """Over one ability: with two, along the direction in which the item measures best."""
-        return self.item if len(self.slopes) == 1 else replace(self.item, slopes=(self.item.mdisc,))
+        return replace(self.item, slopes=(signed_slope(self.item),))
 
 
 class ItemFit(BaseModel):

@@ -16,8 +16,10 @@ from models.network.tables import Network
 USUAL_PRIOR_WEIGHT = 10.0
 
 
-def prior_weight(model: Model, node: Node) -> float | tuple[float, ...]:
-    return next(own for own in (node.prior_weight, model.prior_weight, USUAL_PRIOR_WEIGHT) if own is not None)
+def row_weights(model: Model, node: Node) -> Array:
+    weight = next(own for own in (node.prior_weight, model.prior_weight, USUAL_PRIOR_WEIGHT) if own is not None)
+    rows = model.row_count(node)
+    return np.array(weight) if isinstance(weight, tuple) else np.full(rows, weight / rows)
 
 
 def blocks_of(network: Network, nodes: Sequence[Node]) -> list[Block]:
@@ -50,8 +52,7 @@ def blocks_of(network: Network, nodes: Sequence[Node]) -> list[Block]:
 
 
 def _prior_counts(network: Network, node: Node) -> Array:
-    weight, table = prior_weight(network.model, node), network.table(node.name)
-    return table * (np.array(weight)[:, None] if isinstance(weight, tuple) else weight / len(table))
+    return network.table(node.name) * row_weights(network.model, node)[:, None]
 
 
 def _in_order(node: Node, parents: Sequence[Node], table: Array) -> Design:

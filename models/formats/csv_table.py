@@ -25,3 +25,8 @@ def dumps(rows: Rows) -> str:
 def inert(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def typed(text: str) -> str:
+    """What `inert` was given."""
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text[1:]) else text

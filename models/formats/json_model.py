@@ -17,7 +17,8 @@ def read(path: Path) -> Model:
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}.") from None
     except ModelError as error:
-        raise ModelError(f"{path}: {error}") from None
+        advice = " If it is in another format, thetalab convert makes a model file of it." * (path.suffix != ".json")
+        raise ModelError(f"{path}: {error}{advice}") from None
 
 
 def check_size(size: int) -> None:

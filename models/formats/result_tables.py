@@ -3,17 +3,15 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from models import limits
 from models.arrays import Array, Integers, Mask
 from models.data.responses import Responses
 from models.data.sheet import Column
-from models.errors import ThetalabError
 from models.formats.csv_table import inert
 from models.network.model import Node
 from models.scoring.scores import Scores
@@ -44,6 +42,7 @@ def score_columns(scores: Scores) -> Part:
 
 def ability_columns(responses: Responses, eaps: Array, sds: Array) -> Part:
     columns = list(carried_columns([*responses.columns("identifier"), *responses.columns("count")]))
+    columns = columns if responses.columns("identifier") else [("row", responses.sheet.rows), *columns]
     for name, eap, sd in zip(["theta"] if len(eaps) == 1 else ["theta1", "theta2"], eaps, sds, strict=True):
         columns += [(f"{name}.eap", eap), (f"{name}.sd", sd)]
     return columns
@@ -67,30 +66,11 @@ def csv_blocks(parts: Iterable[Part]) -> Iterator[bytes]:
         yield block.getvalue()
 
 
-def write_workbook(file: BinaryIO, parts: Iterable[Part]) -> None:
-    # Imported here, since few callers write workbooks.
-    from xlsxwriter import Workbook
-
-    as_text = {"strings_to_formulas": False, "strings_to_urls": False}
-    with Workbook(file, {"constant_memory": True, **as_text}) as book:
-        sheet, row = book.add_worksheet(), 1
-        # Text in braces would otherwise become an array formula, whatever the options say.
-        sheet.add_write_handler(str, lambda own, *where: own.write_string(*where))
-        sheet.freeze_panes(1, 0)
-        for part in parts:
-            check_workbook(row - 1 + len(part[0][1]), len(part))
-            if row == 1:
-                sheet.write_row(0, 0, _distinct(part), book.add_format({"bold": True}))
-            for cells in zip(*(_cells(own) for _, own in part), strict=True):
-                sheet.write_row(row, 0, cells)
-                row += 1
-
-
-def check_workbook(rows: int, columns: int) -> None:
-    if rows >= 2**20 or columns > 2**14 or rows * columns > limits.WRITTEN_WORKBOOK_CELLS:
-        raise ThetalabError(
-            f"This is too much for a workbook, whose limit is {limits.WRITTEN_WORKBOOK_CELLS:,} cells. Use CSV."
-        )
+def rows_of(parts: Iterable[Part]) -> Iterator[Sequence[Any]]:
+    """For a workbook."""
+    for place, part in enumerate(parts):
+        yield from [_distinct(part)] * (not place)
+        yield from zip(*(_cells(own) for _, own in part), strict=True)
 
 
 def _cells(column: Any) -> list[Any]:

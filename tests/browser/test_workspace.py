@@ -91,7 +91,7 @@ def test_two_tabs_never_overwrite_each_other_silently(arrive):
 def test_a_bad_file_is_explained_and_the_model_stays(arrive):
     user = tuned(arrive("compensatory"))
     user.open(document(skill("a"), item("x", "a", alphas={"a": -1})), "mine.json")
-    assert "mine.json was not opened" in user.alerts()
+    assert "mine.json could not be opened" in user.alerts()
     assert 'Node "x": distribution.alphas.a must be greater than 0' in user.alerts()
     assert user.value("alpha theta1") == 1.7
 

@@ -65,8 +65,15 @@ class User:
 
     def open(self, content, name="model.json"):
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
-        with self.page.expect_request(lambda request: "open_file" in (request.post_data or "")):
-            self.control("Open").set_input_files({"name": name, "mimeType": "application/json", "buffer": content})
+        self.open_files({name: content})
+
+    def open_files(self, contents):
+        chosen = [
+            {"name": name, "mimeType": "text/plain", "buffer": own.encode() if isinstance(own, str) else own}
+            for name, own in contents.items()
+        ]
+        with self.page.expect_request(lambda request: "open_files" in (request.post_data or "")):
+            self.control("Open").set_input_files(chosen)
         self.settle()
 
     def upload(self, content, name="data.csv"):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import chi2
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 from models import examples
@@ -17,6 +18,7 @@ from models.estimation.item_fit import Test, fit_items, loadings_of
 from tests.builders import responses_of
 from tests.conftest import REFERENCE
 
+TWO_ABILITIES = np.array([[1.5, 0], [1.2, 0], [1, 0], [0.8, 1], [0, 1.5], [0, 1], [0, 1.3]])
 MIRT = json.loads((REFERENCE / "lsat.json").read_text())["irt"]
 LSAT = binary(understand(read_sheet(examples.table("lsat")[1], Layout()), Reading()))
 
@@ -25,8 +27,8 @@ def one_ability(data, level, **options):
     return fit_items(data, level, loadings_of(data.names, [], []), **options)
 
 
-def simulated(slopes, difficulties, count, guessing=0.0, correlation=0.0):
-    generator = np.random.default_rng(5)
+def simulated(slopes, difficulties, count, guessing=0.0, correlation=0.0, seed=5):
+    generator = np.random.default_rng(seed)
     thetas = generator.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], count)[:, : slopes.shape[1]]
     right = generator.random((count, len(slopes))) < guessing + (1 - guessing) * expit(thetas @ slopes.T - difficulties)
     answers = np.where(generator.random(right.shape) < 0.1, np.nan, right)
@@ -73,8 +75,7 @@ def test_the_3pl_with_missing_responses():
 
 
 def test_two_correlated_abilities():
-    slopes = np.array([[1.5, 0], [1.2, 0], [1, 0], [0.8, 1], [0, 1.5], [0, 1], [0, 1.3]])
-    data, thetas = simulated(slopes, np.linspace(-1, 1, 7), 1500, correlation=0.5)
+    data, _ = simulated(TWO_ABILITIES, np.linspace(-1, 1, 7), 1500, correlation=0.5)
     loadings = loadings_of(data.names, data.names[:4], data.names[3:])
     fit, (points, shares) = fit_items(data, "2PL", loadings), np.polynomial.hermite_e.hermegauss(17)
     first, second = (own.ravel() for own in np.meshgrid(points, points))
@@ -92,9 +93,18 @@ def test_two_correlated_abilities():
     estimates = np.array([*listed("values"), fit.correlation])
     assert_summit_with_these_errors(objective, estimates, [*listed("errors"), fit.correlation_error])
     assert fit.log_likelihood == pytest.approx(objective(estimates), abs=0.01)
-    assert abs(fit.correlation - 0.5) < 3 * fit.correlation_error
-    eaps, sds = Test(data, loadings).abilities(fit)
-    assert np.mean(((eaps - thetas.T) / sds) ** 2) == pytest.approx(1, abs=0.1)
+
+
+def test_the_correlation_and_the_abilities_are_recovered_within_their_errors():
+    correlations, abilities = [], []
+    for seed in range(20):
+        data, thetas = simulated(TWO_ABILITIES, np.linspace(-1, 1, 7), 1500, correlation=0.5, seed=seed)
+        fit = fit_items(data, "2PL", TWO_ABILITIES > 0)
+        eaps, sds = Test(data, fit.loadings).abilities(fit)
+        correlations.append((fit.correlation - 0.5) / fit.correlation_error)
+        abilities.append((eaps - thetas.T) / sds)
+    assert chi2.ppf(0.001, 20) < np.square(correlations).sum() < chi2.ppf(0.999, 20)
+    assert np.square(abilities).mean() == pytest.approx(1, abs=0.05)
 
 
 def test_models_that_are_not_identified_say_so():

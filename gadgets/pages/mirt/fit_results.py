@@ -148,7 +148,7 @@ def draw(fitting: Fitting) -> Child:
     )
     return [
         [caution(fault) for fault in fit.faults],
-        el("div.view-head", facts(figures), hint(""), pager, csv_button("the parameters", download_items())),
+        el("div.view-head", facts(figures), hint("± one SE"), pager, csv_button("the parameters", download_items())),
         el("div.rest", listing("Fitted items", ["Item", *fit.shown], rows)),
         el(
             "div.halves.small.brief",

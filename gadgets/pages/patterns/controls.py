@@ -6,7 +6,7 @@ from gadgets.components.bars import percent
 from gadgets.components.controls import button, check, field, group, icon_button, labelled, select
 from gadgets.components.grid import paged
 from gadgets.components.messages import caution, hint, problem
-from gadgets.pages import shell
+from gadgets.pages import model_files
 from gadgets.pages.patterns import actions
 from gadgets.pages.patterns.survey import Survey
 from gadgets.screen.tree import Child, Element, el
@@ -112,7 +112,9 @@ def _model(survey: Survey) -> Element:
     if isinstance(expectation, AmbiguityError):
         body = survey.picker.complaint(expectation)
     elif isinstance(expectation, DataError):
-        offer = table.is_example and not survey.subset and button("Open the LSAT model", shell.open_example("lsat"))
+        offer = (
+            table.is_example and not survey.subset and button("Open the LSAT model", model_files.open_example("lsat"))
+        )
         body = [hint(str(expectation)), offer]
     else:
         body = hint("Each pattern shows the expected frequency E, and its residual z.")

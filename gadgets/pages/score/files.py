@@ -12,7 +12,7 @@ from gadgets.screen.page import Download, FileMakers, download_link
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, el
 from models.errors import ThetalabError
-from models.formats import csv_table, result_tables
+from models.formats import csv_table, result_tables, workbook
 from models.scoring import design
 from models.scoring.scores import Scorer, unobserved
 
@@ -34,7 +34,7 @@ def _as_csv(screen: Screen) -> Download:
 
 def _as_workbook(screen: Screen) -> Download:
     scoring, file = Scoring(screen), io.BytesIO()
-    result_tables.write_workbook(file, _parts(scoring))
+    workbook.write(file, [("Scores", result_tables.rows_of(_parts(scoring)))])
     return Download(_stem(scoring), "xlsx", [file.getvalue()])
 
 
@@ -54,13 +54,13 @@ def links(scoring: Scoring) -> Child:
         len(cases.carried) + 2 + sum(len(node.states) + 4 for node in unobserved(scoring.screen.model, cases.nodes))
     )
     try:
-        result_tables.check_workbook(len(cases), columns)
-        workbook: Child = download_link("Excel", "scores.xlsx", choices)
+        workbook.check_size(len(cases), columns)
+        excel: Child = download_link("Excel", "scores.xlsx", choices)
     except ThetalabError:
-        workbook = hint("Too large for Excel.")
+        excel = hint("Too large for Excel.")
     simulated = scoring.picker.is_simulated and download_link("The simulated cases", "cases.csv", choices)
     return group(
         "Download",
         hint("Posteriors, EAP, SD, mode and median of every node without a column."),
-        el("div.row.wrap", download_link("CSV", "scores.csv", choices), workbook, simulated),
+        el("div.row.wrap", download_link("CSV", "scores.csv", choices), excel, simulated),
     )

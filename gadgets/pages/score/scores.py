@@ -5,10 +5,11 @@ import numpy as np
 from gadgets.components.balance import ABOUT_WEIGHTS, balance_table, hypothesis_choice, lowest_state
 from gadgets.components.bars import signed
 from gadgets.components.controls import button, group
-from gadgets.components.exports import PictureOptions, download_csv, download_picture, figure
+from gadgets.components.exports import PictureOptions, download_csv, download_picture, figure, keyed
 from gadgets.components.frames import facts
 from gadgets.components.grid import Paging, grid, paged
 from gadgets.components.messages import caution, hint
+from gadgets.figures.lines import DISTINCT
 from gadgets.figures.score_charts import histogram, histogram_chart
 from gadgets.pages.score.scoring import Order, Scoring
 from gadgets.screen.page import action
@@ -74,7 +75,17 @@ def draw(scoring: Scoring) -> Child:
     impossible = int(np.isneginf(summary.log_likelihoods).sum())
     rows, pager = paged(scoring.screen, "scores", len(cases), _ROWS)
     return [
-        el("div.brief", figure("the scores", chart, picture(), download_histogram(), facts(figures))),
+        el(
+            "div.brief",
+            figure(
+                "the scores",
+                chart,
+                picture(),
+                download_histogram(),
+                facts(figures),
+                keyed([(scoring.label(scoring.person), DISTINCT[0])]),
+            ),
+        ),
         bool(impossible)
         and caution(
             f"Not scored, since the model says that it cannot occur: {counted(impossible, 'case')}.",
@@ -88,10 +99,10 @@ def draw(scoring: Scoring) -> Child:
 
 
 def _table(scoring: Scoring, shown: list[int]) -> Element:
-    summary, cases, choices = scoring.summary, scoring.picker.cases, scoring.choices
+    summary, choices = scoring.summary, scoring.choices
     first = scoring.skills.index(scoring.skill)
     places = [first, *(place for place in range(len(summary.skills)) if place != first)][:_MOST_SKILLS]
-    carried = cases.carried[:_MOST_CARRIED]
+    carried = scoring.identifiers[:_MOST_CARRIED]
 
     def header(title: str, order: Order) -> Element:
         way = ("descending" if choices.is_falling else "ascending") if order == choices.order else None

@@ -1,5 +1,6 @@
 """The cases that the page scores, and what the user has chosen to see of them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +12,7 @@ from gadgets.screen.screen import Screen
 from gadgets.workspace.cache import remembered
 from models.arrays import Integers
 from models.data import cells
+from models.data.sheet import Column
 from models.errors import ModelError
 from models.network.model import Node
 from models.network.roles import skills_of
@@ -56,9 +58,15 @@ class Scoring:
         key, place = self.choices.person
         return place if key == self.picker.key and 0 <= place < len(self.picker.cases) else 0
 
+    @property
+    def identifiers(self) -> Sequence[Column]:
+        """A column of counts comes last among those carried."""
+        cases = self.picker.cases
+        return cases.carried if cases.weights is None else cases.carried[:-1]
+
     def label(self, case: int) -> str:
         cases = self.picker.cases
-        return next((column.cell(case) for column in cases.carried), "") or f"Row {cases.rows[case]:,}"
+        return next((column.cell(case) for column in self.identifiers), "") or f"Row {cases.rows[case]:,}"
 
     @property
     def order(self) -> Integers:

@@ -1,0 +1,172 @@
+"""Opening, saving and exporting the model, and the report that follows."""
+
+import base64
+import tempfile
+from pathlib import Path
+
+from gadgets.components.controls import button, icon_button
+from gadgets.components.messages import caution
+from gadgets.pages.hybrid.study import untaken_constants
+from gadgets.pages.tuning.drafts import commit_draft, open_drafts
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Child, el
+from models import examples, limits
+from models.errors import ModelError, quoted
+from models.exchange import files
+from models.exchange.report import TITLES, Report
+from models.exchange.sources import Source
+from models.formats import json_model
+from models.hybrid.building import with_values
+from models.network.model import Model
+from models.notation import counted
+
+_JSON = ".json"
+
+
+def buttons() -> Child:
+    exports = (
+        el(
+            "button.choice.line",
+            el("b", title),
+            el("span", extension),
+            on=save(extension, None),
+            popovertarget="exports",
+        )
+        for extension, title in files.FORMATS.items()
+        if extension != _JSON
+    )
+    return [
+        el("button", "Examples", popovertarget="examples"),
+        el("div.menu", example_buttons(popovertarget="examples"), id="examples", popover="auto"),
+        el(
+            "FileButton",
+            "Open",
+            on=open_files(),
+            largest=limits.FILE_BYTES,
+            accept=",".join(files.READ_EXTENSIONS),
+            multiple=True,
+            title="JSON, Netica, Peanut's tables, BIF, XMLBIF, XDSL or NET. A project may be several files.",
+        ),
+        button("Save as JSON", save(_JSON, None)),
+        el("button", "Export", popovertarget="exports"),
+        el("div.menu", exports, id="exports", popover="auto"),
+    ]
+
+
+def example_buttons(**properties: str) -> Child:
+    models = {name: examples.example(name) for name in examples.NAMES}
+    choices = [(open_example(name), model.name, model.description) for name, model in models.items()]
+    choices.append((new_model(), "Empty model", "Start from nothing."))
+    return [el("button.choice", el("b", name), el("span", about), on=on, **properties) for on, name, about in choices]
+
+
+def _unconfirmed(screen: Screen) -> list[str]:
+    return [*open_drafts(screen), *dict.fromkeys(name for name, _ in untaken_constants(screen))]
+
+
+def save_question(screen: Screen) -> Child:
+    extension = screen.tab.asking_to_save
+    return extension and caution(
+        f"Your changes to {quoted(_unconfirmed(screen))} are still a draft, not yet confirmed.",
+        button("Confirm and save", save(extension, True), "primary", autoFocus=True),
+        button("Save without them", save(extension, False)),
+    )
+
+
+def report(screen: Screen) -> Child:
+    if screen.tab.report is None:
+        return None
+    title, document, found = screen.tab.report
+    can_rebuild = bool(found.rebuilt) and document == screen.workspace.step.document
+    return el(
+        "section.panel.report",
+        el("div.group-head", el("h2", title), icon_button("close", "Dismiss the report", dismiss_report())),
+        el(
+            "dl.scroll",
+            [
+                [el("dt", TITLES[name]), el("dd", [el("p", line) for line in lines])]
+                for name, lines in found.sections.items()
+            ],
+            tabIndex=0,
+        ),
+        can_rebuild
+        and el("div.row", button(f"Rebuild {counted(len(found.rebuilt), 'node')} from the parameters", rebuild())),
+        role="status",
+    )
+
+
+def _tell(screen: Screen, title: str, found: Report) -> None:
+    screen.tab.report = (title, screen.workspace.step.document, found) if found.sections else None
+
+
+@action(harmless=True)
+def dismiss_report(screen: Screen) -> None:
+    screen.tab.report = None
+
+
+@action()
+def rebuild(screen: Screen) -> None:
+    if screen.tab.report:
+        screen.workspace.commit(
+            screen.tab.report[2].with_parameters(screen.model), "Rebuild nodes from their parameters"
+        )
+        screen.tab.report = None
+        screen.say("Their tables now follow their parameters. Undo brings the stored ones back.")
+
+
+@action()
+def open_files(screen: Screen, chosen: list[tuple[str, int, str]]) -> None:
+    """Each file's name, size and content in base64."""
+    what = chosen[0][0] if len(chosen) == 1 else counted(len(chosen), "file")
+    try:
+        json_model.check_size(sum(size for _, size, _ in chosen))
+        with tempfile.TemporaryDirectory() as scratch:
+            sources = [Source(name, Path(scratch, str(place))) for place, (name, _, _) in enumerate(chosen)]
+            for source, (_, _, content) in zip(sources, chosen, strict=True):
+                source.path.write_bytes(base64.b64decode(content))
+            model, found = files.read(sources)
+    except ModelError as error:
+        raise ModelError(f"{what} could not be opened, and your model is as it was.\n{error}") from None
+    _open(screen, model, what)
+    _tell(screen, f"Opened {what}", found)
+
+
+@action()
+def open_example(screen: Screen, name: str) -> None:
+    model = examples.example(name)
+    _open(screen, model, f"the example {model.name}")
+
+
+@action()
+def new_model(screen: Screen) -> None:
+    _open(screen, Model.empty("New model"), "an empty model")
+
+
+def _open(screen: Screen, model: Model, what: str) -> None:
+    had_work = not screen.workspace.is_saved or open_drafts(screen)
+    screen.workspace.open_model(model, f"Open {what}")
+    screen.go(screen.tab.path)
+    screen.tab.report = None
+    screen.say(f"Opened {what}, with {counted(len(model.nodes), 'node')}.")
+    if had_work:
+        screen.say("The model before it had unsaved changes: Undo brings it back.")
+
+
+@action()
+def save(screen: Screen, extension: str, with_drafts: bool | None) -> None:
+    """A file without the numbers that are on the sliders would be a nasty surprise, so ask first."""
+    if _unconfirmed(screen) and with_drafts is None:
+        screen.tab.asking_to_save = extension
+        return
+    if with_drafts:
+        for name in list(open_drafts(screen)):
+            commit_draft(screen, name)
+        screen.workspace.commit(with_values(screen.model, untaken_constants(screen)), "Change constants")
+    if extension == _JSON:
+        screen.download(screen.model.name, "json", screen.workspace.content.decode(), "application/json")
+        screen.workspace.mark_saved()
+        return
+    content, found = files.write(screen.model, extension)
+    screen.download(screen.model.name, extension[1:], content, "application/octet-stream")
+    _tell(screen, f"Exported as {files.FORMATS[extension]}", found)

@@ -1,0 +1,83 @@
+"""A model as one Netica network, with its tables and Peanut's fields."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+from models.exchange import peanut_fields, r_literals
+from models.exchange.dne_syntax import written_text
+from models.exchange.netica_reading import OWN_FIELD
+from models.exchange.plain_tables import discrete_nodes, safe_names
+from models.exchange.report import Notes
+from models.network.distributions import DiBello, ItemResponse
+from models.network.model import Model, Node
+from models.network.tables import Network
+
+
+def write(model: Model, notes: Notes) -> bytes:
+    nodes, network = discrete_nodes(model, notes), Network(model)
+    names = safe_names((node.name for node in nodes), notes)
+    sets = safe_names(dict.fromkeys(label for node in nodes for label in node.labels), Notes())
+    user = {} if model.prior_weight is None else {"priorWeight": repr(model.prior_weight)}
+    user |= {} if model.name else {OWN_FIELD: json.dumps({"name": ""})}
+    lines = ["// ~->[DNET-1]->~", "", f"bnet {safe_names([model.name or 'model'], Notes())[model.name or 'model']} {{"]
+    lines += ["autoupdate = FALSE;", *_texts(title=model.name, comment=model.description), *_user(user)]
+    for node in nodes:
+        lines += [
+            "",
+            f"node {names[node.name]} {{",
+            *(f"\t{line}" for line in _node(network, node, names, notes)),
+            "\t};",
+        ]
+    for label, name in sets.items():
+        lines.append(
+            f"NodeSet {name} {{Nodes = {_listed(names[node.name] for node in nodes if label in node.labels)};}};"
+        )
+    return "\n".join([*lines, "};", ""]).encode()
+
+
+def _listed(words: Iterable[object]) -> str:
+    return f"({', '.join(map(str, words))})"
+
+
+def _texts(**fields: str) -> Iterator[str]:
+    return (f"{key} = {written_text(text)};" for key, text in fields.items() if text)
+
+
+def _user(fields: Mapping[str, str]) -> list[str]:
+    return ["user U1 {", *(f"\t{line}" for line in _texts(**fields)), "\t};"] if fields else []
+
+
+def _cut_points(node: Node) -> list[float] | None:
+    """If Netica can hold the ranges: they follow on from one another, and the states have no values besides."""
+    ranges = list(node.ranges.values())
+    ranges = ranges if ranges[:1] < ranges[-1:] else [ends[::-1] for ends in ranges]
+    if not ranges or node.values or any(first[1] != second[0] for first, second in pairwise(ranges)):
+        return None
+    return [ranges[0][0], *(end for _, end in ranges)]
+
+
+def _node(network: Network, node: Node, names: Mapping[str, str], notes: Notes) -> Iterator[str]:
+    states, cuts = list(safe_names(node.states, notes, node.name).values()), _cut_points(node)
+    yield from (
+        "kind = NATURE;",
+        f"discrete = {'FALSE' if cuts else 'TRUE'};",
+        "chance = CHANCE;",
+        f"states = {_listed(states)};",
+    )
+    if levels := cuts or node.values:
+        yield f"levels = {_listed(repr(level).replace('inf', 'INFINITY') for level in levels)};"
+    yield f"parents = {_listed(names[parent] for parent in node.parents)};"
+    yield "probs = (" + ",\n\t\t".join(", ".join(map(repr, row)) for row in network.table(node.name).tolist()) + ");"
+    yield from _texts(title=node.title, comment=node.description)
+    user = peanut_fields.fields_of(node, names) if isinstance(node.distribution, DiBello) else {}
+    if (weight := node.prior_weight) is not None:
+        user["priorWeight"] = r_literals.written(weight if isinstance(weight, tuple) else [weight])
+    own: dict[str, Any] = {"name": node.name, "written_states": states, "states": node.states, "labels": node.labels}
+    own |= {"bounds": node.bounds} if node.bounds and not cuts else {}
+    # Peanut's fields lose the last digit of an alpha, and cannot say that only some transitions share a part.
+    own |= {"distribution": node.distribution.plain()} if isinstance(node.distribution, DiBello | ItemResponse) else {}
+    if node.has_family:
+        notes.add("lost", "Formulas, whose tables are written in their place", node.name)
+    yield from _user(user | {OWN_FIELD: json.dumps(own)})

@@ -1,0 +1,80 @@
+"""What formats that hold only tables have in common."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from models.arrays import Array
+from models.errors import ModelError
+from models.exchange.report import Notes
+from models.network.model import Model, Node
+from models.network.tables import unbalanced_rows
+
+# Rows that were rounded to two places.
+_ROUNDING = 0.021
+_LONGEST_NAME = 30
+# Words that one reader or another takes for its own, in any case. pgmpy also trips on a name that ends in "node".
+_RESERVED = re.compile(
+    r"table|variable|probability|default|network|property|type|discrete|continuous|net|data|states|potential|"
+    r"decision|utility|label|name|class|experience|true|false|infinity|.*node",
+    re.IGNORECASE,
+)
+
+
+def stored_table(numbers: Array, name: str, shape: tuple[int, int], notes: Notes) -> Array:
+    """From its cells, row after row."""
+    if numbers.size != shape[0] * shape[1]:
+        raise ModelError(f'"{name}" has {numbers.size:,} probabilities, but {shape[0]:,} rows of {shape[1]} states.')
+    table = numbers.reshape(shape)
+    if not (np.isfinite(table) & (table >= 0) & (table <= 1 + _ROUNDING)).all():
+        raise ModelError(f'"{name}" has an entry that is not a probability.')
+    sums = table.sum(axis=1)
+    for row in np.flatnonzero(np.abs(sums - 1) > _ROUNDING)[:1]:
+        raise ModelError(f'row {row + 1} of the table of "{name}" adds up to {sums[row]:.4g}.')
+    if unbalanced_rows(table).any():
+        notes.add("defaults", "Rounded rows were rescaled to add up to 1", name)
+        return np.asarray(table / sums[:, None])
+    return table
+
+
+def safe_names(names: Iterable[str], notes: Notes, owner: str | None = None) -> dict[str, str]:
+    """Identifiers that every reader takes, and that differ in more than case. Those that are safe already stay.
+
+    >>> safe_names(["é t", "e_t", "1", "table"], Notes())
+    {'é t': 'e_t_2', 'e_t': 'e_t', '1': 'x1', 'table': 'table_'}
+    """
+    wanted, found, taken = {name: _identifier(name) for name in names}, {}, set()
+    for name in sorted(wanted, key=lambda name: (wanted[name] != name, name)):
+        safe, count = wanted[name], 1
+        while safe.lower() in taken:
+            count += 1
+            safe = f"{wanted[name][: _LONGEST_NAME - 1 - len(str(count))]}_{count}"
+        taken.add(safe.lower())
+        found[name] = safe
+        if safe != name:
+            notes.add(
+                "renamed",
+                f'{"The state " * bool(owner)}"{name}" is {safe}{" in" * bool(owner)}',
+                *filter(None, [owner]),
+            )
+    return {name: found[name] for name in wanted}
+
+
+def _identifier(name: str) -> str:
+    letters = "".join(own for own in unicodedata.normalize("NFKD", name) if not unicodedata.combining(own))
+    plain = re.sub(r"\W+", "_", letters, flags=re.ASCII)
+    plain = (plain if plain[:1].isalpha() else f"x{plain}")[:_LONGEST_NAME]
+    return f"{plain[: _LONGEST_NAME - 1]}_" if _RESERVED.fullmatch(plain) else plain
+
+
+def discrete_nodes(model: Model, notes: Notes) -> Sequence[Node]:
+    """Parents first, and otherwise in the model's order."""
+    if others := [name for name in model.by_name if name not in model.discrete]:
+        notes.add("lost", "Continuous nodes, and those below them, are left out; discretise them first", *others)
+    if not model.discrete:
+        raise ModelError("The model has no discrete nodes to export.")
+    places = {name: place for place, name in enumerate(model.by_name)}
+    is_in_order = all(places[parent] < places[node.name] for node in model.nodes for parent in node.parents)
+    return [model.node(name) for name in (places if is_in_order else model.parents_first) if name in model.discrete]

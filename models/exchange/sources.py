@@ -1,0 +1,76 @@
+"""The files of an import, with folders and zip archives opened out."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import chardet
+
+from models import limits
+from models.errors import ModelError
+from models.formats import json_model
+
+
+class Source(NamedTuple):
+    name: str
+    """As the user knows it. It is only ever shown."""
+    path: Path
+
+    @property
+    def extension(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def content(self) -> bytes:
+        json_model.check_size(self.path.stat().st_size)
+        return self.path.read_bytes()
+
+    def text(self) -> str:
+        content = self.content()
+        encoding = chardet.detect(content, include_encodings=("utf-8", "utf-8-sig", "utf-16", "cp1252"))["encoding"]
+        return content.decode(encoding or "utf-8", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def opened_out(sources: Sequence[Source], scratch: Path) -> list[Source]:
+    """An archive's members are written to `scratch` under numbers, so their own paths lead nowhere."""
+    found: list[Source] = []
+    for source in sources:
+        if source.path.is_dir():
+            inside = sorted(path for path in source.path.iterdir() if path.is_file() and _is_document(path.name))
+            found += [Source(path.name, path) for path in inside]
+        elif not source.path.is_file():
+            raise ModelError(f"Cannot read {source.name}: there is no such file or folder.")
+        elif source.extension == ".zip":
+            found += _members(source, scratch / f"from-{len(found)}")
+        else:
+            found.append(source)
+    _check_count(len(found))
+    return found
+
+
+def _check_count(count: int) -> None:
+    if count > limits.IMPORTED_FILES:
+        raise ModelError(f"There are {count:,} files, and the limit is {limits.IMPORTED_FILES:,}.")
+
+
+def _is_document(name: str) -> bool:
+    """Not one of the hidden companions that macOS and Excel leave."""
+    return not PurePosixPath(name).name.startswith((".", "~$")) and "__MACOSX" not in name
+
+
+def _members(source: Source, stem: Path) -> Iterator[Source]:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir() and _is_document(member.filename)]
+            _check_count(len(members))
+            if sum(member.file_size for member in members) > limits.FILE_BYTES:
+                raise ModelError(
+                    f"{source.name} unpacks to more than {limits.FILE_BYTES // 10**6} MB, which is the limit."
+                )
+            for number, member in enumerate(members):
+                path = stem.with_suffix(f".{number}")
+                path.write_bytes(archive.read(member))
+                yield Source(member.filename, path)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError) as error:
+        raise ModelError(f"{source.name} cannot be unpacked: {error}.") from None
