@@ -20,7 +20,7 @@ benchmarks: browser
 	$(BIN)/python -m benchmarks $(ARGS)
 
 browser: .venv/dev.installed
-	$(BIN)/python -m tests.install_browser
+	$(BIN)/python -m tests.install_programs
 
 # Needs uv. Pins versions only, with no addresses, so that the files serve with any package index.
 lock: COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

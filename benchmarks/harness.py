@@ -72,7 +72,5 @@ def upload(page: Page, path: Path) -> None:
 def settle(page: Page) -> None:
     """Wait until thetalab has drawn the answer to everything done so far."""
     page.wait_for_selector("body:not([data-busy]) main > *", state="attached")
-    page.wait_for_function(
-        "[...document.querySelectorAll('.plot > div')].every(plot => plot.querySelector('.main-svg'))"
-    )
+    page.wait_for_selector(".plot > div:not(:has(.main-svg))", state="detached")
     page.wait_for_selector(".dash-graph--pending", state="detached")

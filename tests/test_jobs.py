@@ -5,17 +5,17 @@ from functools import partial
 
 import pytest
 
+from gadgets.settings import settings
 from gadgets.workspace import jobs as jobs_module
 from gadgets.workspace.jobs import Jobs
-from gadgets.workspace.queue import RUNNING_AT_ONCE
-from gadgets.workspace.store import Store
+from gadgets.workspace.local_store import LocalStore
 from models.errors import ThetalabError
 from tests import job_work
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    return Store(tmp_path_factory.mktemp("jobs"))
+    return LocalStore(tmp_path_factory.mktemp("jobs"))
 
 
 @pytest.fixture
@@ -45,7 +45,8 @@ def test_a_result_is_kept_for_its_workspace_and_subject_until_another_replaces_i
 
 
 def test_jobs_beyond_the_cap_wait_and_a_cancelled_one_makes_room(jobs, tmp_path, monkeypatch):
-    for number in range(RUNNING_AT_ONCE):
+    monkeypatch.setattr(jobs_module, "MOST_IN_A_WORKSPACE", 4)
+    for number in range(settings().jobs):
         jobs.start(str(number), "", partial(job_work.until, tmp_path / "go"))
         wait_for(jobs, str(number), done=1)
     jobs.start("last", "", partial(job_work.answer, ""))
@@ -53,6 +54,12 @@ def test_jobs_beyond_the_cap_wait_and_a_cancelled_one_makes_room(jobs, tmp_path,
     assert jobs.status("last").state == "waiting"
     monkeypatch.setattr(jobs_module, "MOST_WAITING", 1)
     with pytest.raises(ThetalabError, match="jobs waiting"):
+        jobs.start("too many", "", job_work.refuse)
+    for _ in range(3):
+        jobs.cancel("last")
+        jobs.start("last", "", partial(job_work.answer, ""))
+    monkeypatch.setattr(jobs_module, "MOST_IN_A_WORKSPACE", 3)
+    with pytest.raises(ThetalabError, match="You already have 3 jobs"):
         jobs.start("too many", "", job_work.refuse)
     jobs.cancel("0")
     wait_for(jobs, "last", state="idle")

@@ -9,13 +9,13 @@ from gadgets.components.data import actions as data_actions
 from gadgets.pages import shell
 from gadgets.screen.tab import Tab
 from gadgets.server.exchange import Request, respond
-from gadgets.workspace.store import Store
+from gadgets.workspace.local_store import LocalStore
 from gadgets.workspace.workspace import Workspaces
 
 
 class Visitor:
     def __init__(self, folder, model, address=""):
-        self.workspaces, self.tab = Workspaces(Store(folder), model), None
+        self.workspaces, self.tab = Workspaces(LocalStore(folder), model), None
         self.do(shell.visit(address))
 
     @property
@@ -41,7 +41,7 @@ class Visitor:
         return shown
 
     def upload(self, content, name="data.csv"):
-        token = self.workspace.tables.receive(io.BytesIO(content.encode()))
+        token = self.workspace.tables.receive(io.BytesIO(content.encode()), len(content.encode()))
         return self.do(data_actions.upload(name, len(content), {"token": token}))
 
     def wander(self, data, *first, steps):

@@ -162,7 +162,7 @@ def _parser() -> argparse.ArgumentParser:
         "--rebuild", action="store_true", help="where a stored table and its parameters disagree, use the parameters"
     )
 
-    worker = command("worker", "run the dashboard's long jobs; the dashboard starts one by itself")
+    worker = command("worker", "run long jobs; the dashboard starts one by itself unless THETALAB_JOBS is 0")
     worker.add_argument("--attached", action="store_true", help="stop when standard input closes")
 
     command("compile", "compile the numerical kernels now, which otherwise happens once, at their first use")

@@ -1,6 +1,5 @@
 """`thetalab serve`"""
 
-import gc
 import ipaddress
 import logging
 import signal
@@ -12,6 +11,7 @@ from argparse import Namespace
 
 import waitress
 
+from gadgets.settings import settings
 from models.errors import ThetalabError
 from models.formats import json_model
 
@@ -23,26 +23,22 @@ def run(options: Namespace) -> None:
 
     # Imported only now, so that a bad file or a busy port is not made to wait for Dash and pgmpy.
     from gadgets.server.application import create_app
-    from gadgets.server.identity import answer_only_to
+    from gadgets.server.memory import settle_memory
 
     server = create_app(model).server
     host, port = listener.getsockname()[:2]
     bound = ipaddress.ip_address(host)
     shown = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
-    if bound.is_loopback:
-        answer_only_to(server, {"localhost", "127.0.0.1", host, options.host.lower()})
-    url = f"http://{shown}:{port}/"
+    url = f"http://{shown}:{port}{settings().prefix}"
     print(f"thetalab is running at {url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
     if not options.no_browser:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     # A page's first load queues a few requests, which is no cause for a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    # The libraries' objects live as long as the server. Collecting among them stalls a request for 100 ms.
-    gc.freeze()
-    # Drawing a large region makes tens of thousands of objects, none of them in a cycle.
-    gc.set_threshold(50_000)
-    waitress.serve(server, sockets=[listener], threads=8, _quiet=True)
+    settle_memory()
+    # X-Forwarded-Proto is all that is read from a proxy, and it can only make the cookie stricter.
+    waitress.serve(server, sockets=[listener], threads=8, clear_untrusted_proxy_headers=False, _quiet=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -5,17 +5,22 @@ import sys
 import threading
 from argparse import Namespace
 
-from gadgets.workspace.queue import queue_at
-from gadgets.workspace.store import data_folder
+from gadgets.logs import start_logging
+from gadgets.workspace.queue import queue_of
+from gadgets.workspace.stores import configured_store
 
 
 def run(options: Namespace) -> None:
-    if options.attached:
-        threading.Thread(target=_leave_with_parent, daemon=True).start()
+    start_logging()
     if hasattr(os, "nice"):
         # So that sliders stay live while every core is at work.
-        os.nice(15)
-    queue_at(data_folder()).serve()
+        os.nice(19)
+    queue = queue_of(configured_store())
+    if options.attached:
+        threading.Thread(target=_leave_with_parent, daemon=True).start()
+        queue.serve_in_turn()
+    else:
+        queue.serve()
 
 
 def _leave_with_parent() -> None:

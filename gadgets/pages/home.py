@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gadgets.components.controls import field, labelled
 from gadgets.components.grid import grid, paged
 from gadgets.components.messages import hint
+from gadgets.pages import storage
 from gadgets.pages.model_files import example_buttons
 from gadgets.pages.tuning.descriptions import editor_for, kind_of
 from gadgets.screen.page import Page, action
@@ -37,12 +38,7 @@ def _home(screen: Screen, pages: Sequence[Page]) -> Element:
         "div.home",
         el("div.cards", cards),
         _open_model(screen),
-        el(
-            "section.panel.starts",
-            el("h2", "Start from"),
-            example_buttons(),
-            hint("Your work is kept for this browser as you go. Save as JSON gives you a file to share."),
-        ),
+        el("div.column", el("section.panel.starts", el("h2", "Start from"), example_buttons()), storage.draw(screen)),
     )
 
 

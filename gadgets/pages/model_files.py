@@ -169,4 +169,6 @@ def save(screen: Screen, extension: str, with_drafts: bool | None) -> None:
         return
     content, found = files.write(screen.model, extension)
     screen.download(screen.model.name, extension[1:], content, "application/octet-stream")
+    if screen.tab.report and screen.tab.report[1] == screen.workspace.step.document:
+        found.rebuilt = screen.tab.report[2].rebuilt
     _tell(screen, f"Exported as {files.FORMATS[extension]}", found)

@@ -3,7 +3,7 @@
 from gadgets.components import grid, jobs, messages
 from gadgets.components.data import actions as data_actions
 from gadgets.components.data import cases
-from gadgets.pages import home, model_files, shell
+from gadgets.pages import home, model_files, shell, storage
 from gadgets.pages.calibrate import page as calibrate_page
 from gadgets.pages.hybrid import page as hybrid_page
 from gadgets.pages.ising import page as ising_page
@@ -34,6 +34,7 @@ ACTIONS = actions_in(
     shell,
     model_files,
     home,
+    storage,
     grid,
     messages,
     tuning_actions,

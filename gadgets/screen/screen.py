@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from pydantic import BaseModel
 
 from gadgets.screen.tab import Desk, Tab
+from gadgets.workspace.cache import forget_all
 from gadgets.workspace.workspace import Workspace
 from models.network.model import Model
 from models.network.tables import Network
@@ -68,6 +69,11 @@ class Screen:
         self.tab.desks = dict(list(self.tab.desks.items())[-_DESKS_KEPT:])
         self.tab.revision = self.workspace.revision
         return self.tab.model_dump_json(exclude_defaults=True)
+
+    def start_afresh(self) -> None:
+        """Delete the workspace, and all that this tab holds of it."""
+        self.workspace, self.tab, self._memories = self.workspace.deleted(), Tab(path=self.tab.path), {}
+        forget_all()
 
     def say(self, *sentences: str) -> None:
         self.tab.notice += sentences

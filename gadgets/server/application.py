@@ -9,9 +9,12 @@ from dash.development.base_component import Component
 from dash.fingerprint import check_fingerprint
 from flask_compress import Compress, DictCache
 
-from gadgets.server import downloads, identity, uploads
+from gadgets.logs import start_logging
+from gadgets.server import downloads, guards, identity, uploads
 from gadgets.server.exchange import Request, respond
-from gadgets.workspace.store import Store, data_folder
+from gadgets.settings import settings
+from gadgets.workspace.store import StoreError
+from gadgets.workspace.stores import configured_store
 from gadgets.workspace.workspace import Workspaces
 from models import limits
 from models.examples import example
@@ -44,13 +47,16 @@ class Region(Component):
 
 def create_app(model: Model | None = None) -> Dash:
     """`model`, if given, is opened in every browser that visits."""
-    store = Store(data_folder())
-    workspaces = Workspaces(store, model or example("tutorial"), open_everywhere=model is not None)
+    start_logging()
+    chosen = settings()
+    workspaces = Workspaces(configured_store(), model or example("tutorial"), open_everywhere=model is not None)
     app = Dash(
         __name__,
         title="thetalab",
         update_title=None,
         assets_folder=str(ASSETS),
+        requests_pathname_prefix=chosen.prefix,
+        routes_pathname_prefix="/",
         health_endpoint="healthz",
         shared_storage=None,
         hooks={"callback_resolved": "(callback, result) => window.thetalab.received(callback, result)"},
@@ -61,15 +67,28 @@ def create_app(model: Model | None = None) -> Dash:
         _connect(app, lane, workspaces)
     # A file arrives in base64, which is a third larger.
     app.server.config["MAX_CONTENT_LENGTH"] = 2 * limits.FILE_BYTES
-    app.server.add_url_rule(
-        app.config.routes_pathname_prefix + "upload", "upload", lambda: uploads.receive(workspaces), methods=["POST"]
-    )
-    app.server.add_url_rule(
-        app.config.routes_pathname_prefix + "download/<name>", "download", lambda name: downloads.send(workspaces, name)
-    )
+    app.server.add_url_rule("/upload", "upload", lambda: uploads.receive(workspaces), methods=["POST"])
+    app.server.add_url_rule("/download/<name>", "download", lambda name: downloads.send(workspaces, name))
     app.server.after_request(identity.give_cookie)
+    # The tab takes this for a broken connection, says so, and tries again.
+    app.server.register_error_handler(StoreError, lambda error: (str(error), 503, {"Content-Type": "text/plain"}))
+    guards.guard(app.server, chosen, app.csp_hashes())
     _compress_scripts(app.server)
+    _drop_prefix(app.server, chosen.prefix)
     return app
+
+
+def _drop_prefix(server: flask.Flask, prefix: str) -> None:
+    """Some proxies take the prefix off a path, and some leave it on."""
+    inner = server.wsgi_app
+
+    def without_prefix(environ: dict[str, Any], start_response: Any) -> Any:
+        path = environ.get("PATH_INFO", "")
+        if path == prefix.rstrip("/") != "":
+            return flask.redirect(prefix)(environ, start_response)
+        return inner(environ | {"PATH_INFO": "/" + path.removeprefix(prefix).lstrip("/")}, start_response)
+
+    server.wsgi_app = without_prefix  # type: ignore[method-assign]
 
 
 def _frame() -> html.Div:
@@ -77,7 +96,8 @@ def _frame() -> html.Div:
         [
             html.Header([Region(name="navigation"), Region(name="toolbar")]),
             html.Div(
-                "The server is not answering. Your changes are kept in this tab and will be sent when it is back. "
+                "The server is not answering, or cannot reach its store. Your changes are kept in this tab "
+                "and will be sent when it is back. "
                 "If it is running, check that cookies are allowed, and reload.",
                 className="offline",
                 role="alert",

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from gadgets.components.messages import alert
 from gadgets.pages import shell, site
+from gadgets.pages.tuning.drafts import forget_written_drafts
 from gadgets.screen.page import BANNER, Action
 from gadgets.screen.screen import Screen, address
 from gadgets.screen.tab import Tab
 from gadgets.screen.tree import Child, el
-from gadgets.workspace.store import ConflictError
-from gadgets.workspace.workspace import Workspace
+from gadgets.workspace.workspace import ConflictError, Workspace
 from models.errors import ThetalabError
 
 _log = logging.getLogger(__name__)
@@ -38,6 +38,8 @@ def respond(workspace: Workspace, request: Request) -> tuple[dict[str, Any], dic
     steps = [(site.ACTIONS[name], arguments) for name, *arguments in request.actions]
     is_stale = screen.tab.revision not in (None, workspace.revision)
     problems_before = dict(screen.tab.problems)
+    if is_stale:
+        forget_written_drafts(screen)
     for step, arguments in steps:
         _run(screen, step, arguments, is_stale=is_stale)
     if steps and is_stale and not screen.tab.problems:
@@ -58,7 +60,7 @@ def respond(workspace: Workspace, request: Request) -> tuple[dict[str, Any], dic
         "picture": screen.picture and _json(screen.picture).decode(),
         "tab": screen.packed_tab(),
         "path": page.path,
-        "title": f"{'' if workspace.is_saved else '• '}{page.title} · thetalab",
+        "title": f"{'' if screen.workspace.is_saved else '• '}{page.title} · thetalab",
         "address": address(screen.tab.path, **screen.tab.query) if screen.has_moved else None,
     }
     return reply, screen.file

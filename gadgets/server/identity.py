@@ -2,9 +2,10 @@
 
 import hashlib
 import secrets
-from urllib.parse import urlsplit
 
 import flask
+
+from gadgets.settings import settings
 
 COOKIE = "thetalab_workspace"
 # The longest that browsers allow. Each visit starts it afresh.
@@ -25,19 +26,16 @@ def give_cookie(response: flask.Response) -> flask.Response:
     # A browser withholds the cookie from another site's frames, images and forms. Answering those
     # with a new one would replace the user's own.
     is_page = request.method == "GET" and request.headers.get("Sec-Fetch-Dest", "document") == "document"
-    if is_page and response.mimetype == "text/html":
+    if is_page and response.mimetype == "text/html" and response.status_code == 200:
         token = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
         response.set_cookie(
-            COOKIE, token, max_age=_COOKIE_SECONDS, httponly=True, samesite="Lax", secure=request.is_secure
+            COOKIE,
+            token,
+            max_age=_COOKIE_SECONDS,
+            path=settings().prefix,
+            httponly=True,
+            samesite="Lax",
+            secure=request.is_secure or request.headers.get("X-Forwarded-Proto") == "https",
         )
         response.cache_control.no_store = True
     return response
-
-
-def answer_only_to(server: flask.Flask, names: set[str]) -> None:
-    """Otherwise a web page could reach a loopback server by pointing a name of its own at that address."""
-
-    @server.before_request
-    def refuse_other_names() -> None:
-        if urlsplit(flask.request.host_url).hostname not in names:
-            flask.abort(400, "This server listens on the loopback address, and answers only to localhost.")

@@ -3,9 +3,9 @@
 import flask
 
 from gadgets.server import identity
+from gadgets.settings import settings
 from gadgets.workspace.store import StoreError
 from gadgets.workspace.workspace import Workspaces
-from models import limits
 
 
 def receive(workspaces: Workspaces) -> tuple[dict[str, str], int]:
@@ -13,8 +13,10 @@ def receive(workspaces: Workspaces) -> tuple[dict[str, str], int]:
     # Another site's page cannot send this type without a permission that is never given.
     if request.mimetype != "application/octet-stream":
         flask.abort(415)
-    request.max_content_length = limits.DATA_BYTES
+    request.max_content_length, size = settings().upload_bytes, request.content_length
+    if size is None or size > request.max_content_length:
+        return {"failure": f"An upload must state its size, and may have {settings().upload_mb:,.12g} MB."}, 413
     try:
-        return {"token": workspaces.open(identity.workspace_key()).tables.receive(request.stream)}, 200
+        return {"token": workspaces.open(identity.workspace_key()).tables.receive(request.stream, size)}, 200
     except StoreError as error:
         return {"failure": str(error)}, 507

@@ -26,3 +26,7 @@ def remembered(key: Hashable, work: Callable[[], Result]) -> Result:
     """`key` says all that the result depends on. Requests that want it at the same time share one computation."""
     result: Result = _remembered(key, work)
     return result
+
+
+def forget_all() -> None:
+    _remembered.cache_clear()

@@ -5,26 +5,31 @@ replaces the one in progress, and replaces the last result only once it has its 
 """
 
 import logging
+import pickle
 import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
 
-from gadgets.workspace.queue import queue_at
-from gadgets.workspace.store import Store
+from gadgets.workspace.queue import queue_of
+from gadgets.workspace.store import Changes, Store, StoreError
 from models.errors import ThetalabError
 from models.progress import Progress
 
 _log = logging.getLogger(__name__)
 
-MOST_WAITING = 20
+MOST_WAITING = 100
+MOST_IN_A_WORKSPACE = 2
 _BEAT_SECONDS = 0.25
 SILENT_SECONDS = 15
-_DIED = "The job stopped without finishing: its worker ran out of memory, or was shut down. Run it again."
+_DIED = (
+    "The job stopped without finishing: its worker ran out of memory, was shut down, or lost the store. Run it again."
+)
 
 Work = Callable[[Progress], bytes]
 
@@ -46,6 +51,8 @@ class Job(BaseModel):
     """When it last gave a sign of life."""
     failure: str = ""
     result: Result | None = None
+    is_queued: bool = False
+    """Whether the queue holds a turn for this name. A job that replaces a waiting one takes over its turn."""
 
     @property
     def is_active(self) -> bool:
@@ -61,19 +68,45 @@ class Jobs:
         self._store, self._key = store, key
 
     def start(self, name: str, subject: str, work: Work) -> None:
-        queue, job_id = queue_at(self._store.folder), secrets.token_hex(8)
-        if len(queue) >= MOST_WAITING:
+        queue = queue_of(self._store)
+        others = [own.removeprefix("job:") for own in self._store.names(self._key) if own.startswith("job:")]
+        if sum(self.status(other).is_active for other in others if other != name) >= MOST_IN_A_WORKSPACE:
+            raise ThetalabError(f"You already have {MOST_IN_A_WORKSPACE} jobs in progress. Wait for one, or cancel it.")
+        has_turn = self._job(name).is_queued and len(queue) > 0
+        if not has_turn and len(queue) >= MOST_WAITING:
             queue.wake()
             raise ThetalabError(f"The server already has {MOST_WAITING} jobs waiting. Try again in a few minutes.")
-        self._change(name, None, id=job_id, subject=subject, state="waiting", done=0, total=0, values=[], failure="")
-        queue.add(partial(_run, self._key, name, job_id, work))
+        self._store.put(self._key, f"work:{name}", pickle.dumps((job_id := secrets.token_hex(8), work)))
+        job = self._change(
+            name, None, id=job_id, subject=subject, state="waiting", done=0, total=0, values=[], failure=""
+        )
+        if not (has_turn and job and job.is_queued):
+            self._change(name, job_id, is_queued=True)
+            queue.add(partial(_take_turn, self._key, name))
+
+    def take_turn(self, name: str) -> None:
+        """In the worker."""
+        taken: list[bytes | None] = []
+
+        def changes() -> Changes:
+            job, taken[:] = self._job(name), [self._store.entry(self._key, f"work:{name}")]
+            if not job.id and not job.is_queued:
+                return {}
+            return {
+                f"job:{name}": job.model_copy(update={"is_queued": False}).model_dump_json().encode(),
+                f"work:{name}": None,
+            }
+
+        self._store.change(self._key, changes)
+        if taken[0]:
+            self._perform(name, *pickle.loads(taken[0]))
 
     def cancel(self, name: str) -> None:
         self._change(name, None, id="", state="idle")
 
     def status(self, name: str) -> Job:
         job = self._job(name)
-        if job.state == "waiting" and len(queue := queue_at(self._store.folder)):
+        if job.state == "waiting" and len(queue := queue_of(self._store)):
             queue.wake()
             self._change(name, job.id)
         elif job.is_active and time.time() - job.heard > SILENT_SECONDS:
@@ -85,7 +118,7 @@ class Jobs:
         """A result that needed no job."""
         job_id = secrets.token_hex(8)
         self._change(name, None, id=job_id, subject=subject)
-        self.perform(name, job_id, lambda _: content)
+        self._perform(name, job_id, lambda _: content)
 
     def result_id(self, name: str, subject: str) -> str | None:
         result = self._job(name).result
@@ -96,16 +129,17 @@ class Jobs:
             raise ThetalabError("This result has just been replaced by a newer one. Reload the page.")
         return content
 
-    def perform(self, name: str, job_id: str, work: Work) -> None:
-        """In the worker."""
+    def _perform(self, name: str, job_id: str, work: Work) -> None:
         if not (job := self._change(name, job_id, state="running")):
             return
         steps, values, is_over = {"done": 0, "total": 0}, list[float](), threading.Event()
 
         def beat() -> None:
             while not is_over.wait(_BEAT_SECONDS):
-                if not self._change(name, job_id, **steps, values=values.copy()):
-                    is_over.set()
+                # The work goes on while the store is away.
+                with suppress(StoreError):
+                    if not self._change(name, job_id, **steps, values=values.copy()):
+                        is_over.set()
 
         def progress(done: int, total: int, value: float | None = None) -> None:
             steps.update(done=done, total=total)
@@ -136,10 +170,11 @@ class Jobs:
 
     def _change(self, name: str, job_id: str | None, /, **fields: object) -> Job | None:
         """Gives the job as it then is. With an id, nothing changes unless that is still the job of this name."""
-        changed = []
+        changed: list[Job] = []
 
         def rewritten(content: bytes | None) -> bytes | None:
             job = Job.model_validate_json(content or b"{}")
+            changed.clear()
             if job_id not in (None, job.id):
                 return content
             changed.append(job.model_copy(update=fields | {"heard": time.time()}))
@@ -149,5 +184,5 @@ class Jobs:
         return next(iter(changed), None)
 
 
-def _run(key: str, name: str, job_id: str, work: Work, store: Store) -> None:
-    Jobs(store, key).perform(name, job_id, work)
+def _take_turn(key: str, name: str, store: Store) -> None:
+    Jobs(store, key).take_turn(name)

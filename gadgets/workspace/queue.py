@@ -1,57 +1,77 @@
 """The queue of long jobs, on Huey, and the worker process that empties it."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
-from huey import SqliteHuey
+from redis import RedisError
 
-from gadgets.workspace.store import Store
+from gadgets.settings import settings
+from gadgets.workspace.local_store import LocalStore
+from gadgets.workspace.store import Store, unstored
 
-RUNNING_AT_ONCE = 2
 _ROOT = Path(__file__).parents[2]
 
 
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, RedisError, OSError) as error:
+        raise unstored(type(error).__name__) from None
+
+
 class Queue:
-    def __init__(self, folder: Path) -> None:
-        self._store, self._path = Store(folder), folder / "jobs.sqlite3"
-        self._path.touch(mode=0o600)
-        self._huey = SqliteHuey("thetalab", filename=str(self._path), results=False, timeout=30)
-        self._task = self._huey.task(name="job")(lambda work: work(self._store))
+    def __init__(self, store: Store) -> None:
+        with _reaching():
+            self._huey = store.queue()
+        self._task = self._huey.task(name="job")(lambda work: work(store))
+        self._folder = store.folder if isinstance(store, LocalStore) else settings().data_dir.absolute()
         self._worker: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
     def add(self, work: Callable[[Store], None]) -> None:
         """`work` must be something that can be pickled."""
-        self._task(work)
+        with _reaching():
+            self._task(work)
         self.wake()
 
     def __len__(self) -> int:
-        return int(self._huey.pending_count())
+        with _reaching():
+            return int(self._huey.pending_count())
 
     def wake(self) -> None:
-        """Start a worker unless this process already has one. It ends when this process does."""
+        """Start a worker unless this process already has one, or is to have none. It ends when this process does."""
         with self._lock:
-            if self._worker is None or self._worker.poll() is not None:
+            if settings().jobs and (self._worker is None or self._worker.poll() is not None):
                 self._worker = subprocess.Popen(
                     [sys.executable, "-m", "gadgets.cli", "worker", "--attached"],
                     stdin=subprocess.PIPE,
                     cwd=_ROOT,
-                    env=os.environ | {"THETALAB_DATA_DIR": str(self._store.folder)},
+                    env=os.environ | {"THETALAB_DATA_DIR": str(self._folder)},
                     start_new_session=True,
                 )
 
     def serve(self) -> None:
-        """Of the workers of several web processes, one serves and the others stand by, so that the cap holds."""
-        with FileLock(self._path.with_suffix(".lock")):
-            self._huey.create_consumer(workers=RUNNING_AT_ONCE, periodic=False, initial_delay=0.05, max_delay=0.2).run()
+        consumer = self._huey.create_consumer(
+            workers=max(settings().jobs, 1), periodic=False, initial_delay=0.05, max_delay=0.2
+        )
+        consumer.run()
+
+    def serve_in_turn(self) -> None:
+        """Of the workers of one machine's web processes, one serves and the others stand by, so that the cap holds."""
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self._folder / "jobs.lock"):
+            self.serve()
 
 
 @cache
-def queue_at(folder: Path) -> Queue:
-    return Queue(folder)
+def queue_of(store: Store) -> Queue:
+    return Queue(store)

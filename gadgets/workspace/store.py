@@ -1,135 +1,146 @@
-"""Workspaces on disk, in one SQLite file that any number of threads and processes can share."""
+"""Where workspaces are kept: for each, named entries that change all together or not at all."""
 
-import os
-import sqlite3
-import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import IO
 
-from platformdirs import user_data_path
+from huey import Huey
 
+from gadgets.settings import settings
 from models.errors import ThetalabError
 
-STORE_VERSION = 1
+STORE_VERSION = 2
 
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-CREATE TABLE IF NOT EXISTS heads (workspace TEXT PRIMARY KEY, revision INTEGER NOT NULL, head TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS files (
-    workspace TEXT NOT NULL, digest TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (workspace, digest)
-);
-CREATE TABLE IF NOT EXISTS entries (
-    workspace TEXT NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (workspace, name)
-);
-PRAGMA user_version = {STORE_VERSION};
-"""
+UPLOAD = "upload:"
+"""An entry of this prefix stands for an uploaded file, and begins with its size."""
 
+_BYTES, _EXPIRES = "bytes", "expires"
+# A full workspace must still be able to undo, cancel and delete, which may each add a few bytes.
+_SLIGHT = 1000
+_DAY = 86_400
 
-class ConflictError(ThetalabError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The model was changed in another tab, so your last step was not applied. "
-            "This tab now shows the current model: check it, and repeat the step if you still want it."
-        )
+Changes = Mapping[str, bytes | None]
+"""By name. None stands for no entry."""
 
 
 class StoreError(ThetalabError):
     pass
 
 
-def data_folder() -> Path:
-    return Path(os.environ.get("THETALAB_DATA_DIR") or user_data_path("thetalab", appauthor=False))
+class FullError(StoreError):
+    pass
 
 
-class Store:
-    """For each workspace, a small head with a revision number, files named by their digests, and named entries."""
+class Store(ABC):
+    """Any number of threads and processes can share one."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.absolute()
-        self._path = folder / "workspaces.sqlite3"
-        self._local = threading.local()
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._path.touch(mode=0o600)
-            # Not kept open: a server may fork its workers after this.
-            connection = sqlite3.connect(self._path, timeout=30)
-            if connection.execute("PRAGMA user_version").fetchone()[0] > STORE_VERSION:
-                raise StoreError(f"The workspaces in {folder} are from a later thetalab. Upgrade to open them.")
-            connection.executescript(_SCHEMA)
-            connection.close()
-        except (OSError, sqlite3.Error) as error:
-            raise StoreError(
-                f"Cannot keep workspaces in {folder}: {error}. Set THETALAB_DATA_DIR to another folder."
-            ) from None
+    @abstractmethod
+    def entry(self, workspace: str, name: str) -> bytes | None: ...
 
-    @property
-    def _connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            self._local.connection = sqlite3.connect(self._path, timeout=30)
-        connection: sqlite3.Connection = self._local.connection
-        return connection
+    @abstractmethod
+    def names(self, workspace: str) -> list[str]: ...
 
-    def head(self, workspace: str) -> tuple[int, str] | None:
-        query = "SELECT revision, head FROM heads WHERE workspace = ?"
-        found: tuple[int, str] | None = self._connection.execute(query, (workspace,)).fetchone()
-        return found
+    @abstractmethod
+    def workspaces(self) -> Iterable[str]: ...
 
-    def file(self, workspace: str, digest: str) -> bytes:
-        query = "SELECT content FROM files WHERE workspace = ? AND digest = ?"
-        found = self._connection.execute(query, (workspace, digest)).fetchone()
-        if found is None:
-            raise ConflictError
-        return bytes(found[0])
+    @abstractmethod
+    def total_bytes(self) -> int: ...
 
-    def entry(self, workspace: str, name: str) -> bytes | None:
-        query = "SELECT content FROM entries WHERE workspace = ? AND name = ?"
-        found = self._connection.execute(query, (workspace, name)).fetchone()
-        return found and bytes(found[0])
+    @abstractmethod
+    def write_upload(self, workspace: str, token: str, blocks: Iterable[bytes]) -> None: ...
+
+    @abstractmethod
+    def upload_file(self, workspace: str, token: str) -> AbstractContextManager[Path]: ...
+
+    @abstractmethod
+    def queue(self) -> Huey: ...
+
+    @abstractmethod
+    def _drop_upload(self, workspace: str, token: str) -> None: ...
+
+    @abstractmethod
+    def _length(self, workspace: str, name: str) -> int: ...
+
+    @abstractmethod
+    def _transact(self, workspace: str, work: Callable[[], tuple[Changes, int]]) -> None:
+        """`work` gives the changes and what they add to the total. No other write to the workspace comes between."""
 
     def put(self, workspace: str, name: str, content: bytes | None) -> None:
-        self.update(workspace, name, lambda _: content)
+        self.change(workspace, lambda: {name: content})
 
     def update(self, workspace: str, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
-        """No other writer comes between reading the entry and writing it. None stands for no entry."""
-        with self._transaction() as connection:
-            connection.execute("BEGIN IMMEDIATE")
-            if (content := change(self.entry(workspace, name))) is None:
-                connection.execute("DELETE FROM entries WHERE workspace = ? AND name = ?", (workspace, name))
-            else:
-                connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (workspace, name, content))
+        self.change(workspace, lambda: {name: change(self.entry(workspace, name))})
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._connection as connection:
-                yield connection
-        except sqlite3.OperationalError as error:
-            raise StoreError(f"The change could not be stored ({error}). Your work is as it was.") from None
+    def change(self, workspace: str, work: Callable[[], Changes]) -> None:
+        """`work` may read the workspace, and may be run again if another writer gets in first."""
+        changes: dict[str, bytes | None] = {}
 
-    def write(
-        self,
-        workspace: str,
-        before: int,
-        after: int,
-        head: str,
-        files: Mapping[str, bytes],
-        dropped: Collection[str],
-    ) -> None:
-        """All or nothing, and only if the workspace is still at revision `before`."""
-        with self._transaction() as connection:
-            written = connection.execute(
-                "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (workspace) "
-                "DO UPDATE SET revision = excluded.revision, head = excluded.head WHERE revision = ?",
-                (workspace, after, head, before),
+        def counted() -> tuple[Changes, int]:
+            changes.clear()
+            changes.update(work())
+            growth = sum(_size(name, content) - self._stored_size(workspace, name) for name, content in changes.items())
+            used = self.used_bytes(workspace) + growth
+            if growth > _SLIGHT:
+                self._check_room(used, growth)
+            return {**changes, _BYTES: b"%d" % used if used > 0 else None}, growth
+
+        self._transact(workspace, counted)
+        for name, content in changes.items():
+            if name.startswith(UPLOAD) and content is None:
+                self._drop_upload(workspace, name.removeprefix(UPLOAD))
+
+    def used_bytes(self, workspace: str) -> int:
+        return int(self.entry(workspace, _BYTES) or 0)
+
+    def _stored_size(self, workspace: str, name: str) -> int:
+        return _size(name, self.entry(workspace, name)) if name.startswith(UPLOAD) else self._length(workspace, name)
+
+    def _check_room(self, used: int, growth: int) -> None:
+        allowed = settings()
+        if used > allowed.workspace_mb * 1e6:
+            raise FullError(
+                f"There is no room: a workspace may hold {allowed.workspace_mb:,.12g} MB, and your work is as it was. "
+                "Delete the uploaded data, or save the model and delete the workspace on the home page."
             )
-            if written.rowcount == 0:
-                raise ConflictError
-            connection.executemany(
-                "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
-                [(workspace, *file) for file in files.items()],
-            )
-            connection.executemany(
-                "DELETE FROM files WHERE workspace = ? AND digest = ?",
-                [(workspace, name) for name in dropped],
-            )
+        if self.total_bytes() + growth > allowed.total_mb * 1e6:
+            raise FullError("The server's storage is full, and your work is as it was. Tell whoever runs the server.")
+
+    def delete(self, workspace: str, *, only_if_expired: bool = False) -> None:
+        def everything() -> Changes:
+            expires = self.expiry(workspace)
+            if only_if_expired and (expires is None or expires > time.time()):
+                return {}
+            return {name: None for name in self.names(workspace) if name != _BYTES}
+
+        self.change(workspace, everything)
+
+    def expiry(self, workspace: str) -> float | None:
+        return float(content) if (content := self.entry(workspace, _EXPIRES)) else None
+
+    def renew(self, workspace: str) -> None:
+        """The date is stored, and only ever put off. So a shorter setting later cannot break what a page has said."""
+        days, expires = settings().keep_days, self.expiry(workspace)
+        if not days and expires is not None:
+            self.put(workspace, _EXPIRES, None)
+        elif days and (expires or 0) < time.time() + days * _DAY:
+            self.put(workspace, _EXPIRES, b"%d" % (time.time() + (days + 1) * _DAY))
+
+    def sweep(self) -> None:
+        for workspace in list(self.workspaces()):
+            if (expires := self.expiry(workspace)) is not None and expires < time.time():
+                self.delete(workspace, only_if_expired=True)
+
+
+def _size(name: str, content: bytes | None) -> int:
+    return 0 if not content else int(content.split()[0]) if name.startswith(UPLOAD) else len(content)
+
+
+def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read(1 << 22), b"")
+
+
+def unstored(cause: object) -> StoreError:
+    return StoreError(f"The change could not be stored ({cause}). Your work is as it was.")

@@ -1,19 +1,18 @@
 """A workspace's uploaded table: the file exactly as it came, and how the user wants it read."""
 
-import re
 import secrets
-import shutil
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
 from pydantic import BaseModel
 
 from gadgets.workspace.cache import remembered
-from gadgets.workspace.store import Store, StoreError
+from gadgets.workspace.store import UPLOAD, Changes, Store, StoreError, blocks_of
 from models import examples
 from models.data.binary import Binary, binary, complete
 from models.data.cases import Cases, read_cases
@@ -39,6 +38,9 @@ class _Stored(BaseModel):
     readings: dict[str, Reading] = {}
     """By the upload's token, or the name of an example."""
 
+    def packed(self) -> bytes:
+        return self.model_dump_json(exclude_defaults=True).encode()
+
 
 @dataclass(frozen=True)
 class Table:
@@ -46,7 +48,7 @@ class Table:
 
     source: str
     name: str
-    path: Path
+    file: Callable[[], AbstractContextManager[Path]]
     reading: Reading
     is_example: bool = False
 
@@ -68,7 +70,12 @@ class Table:
 
     def _sheet(self, layout: Layout) -> Sheet:
         name = None if self.is_example else self.name
-        return remembered((self.path, name, layout), lambda: read_sheet(self.path, layout, name))
+
+        def read() -> Sheet:
+            with self.file() as path:
+                return read_sheet(path, layout, name)
+
+        return remembered((self.source, name, layout), read)
 
     @property
     def responses(self) -> Responses:
@@ -85,44 +92,50 @@ class Table:
 class Tables:
     def __init__(self, store: Store, key: str) -> None:
         self._store, self._key = store, key
-        self._folder = store.folder / "uploads" / key
 
     def current(self, example: str) -> Table:
         """The upload if there is one, and otherwise a page's own example."""
         stored = _parsed(self._store.entry(self._key, _ENTRY))
         if stored.upload:
             token = stored.upload.token
-            return Table(token, stored.upload.name, self._folder / token, stored.readings.get(token, Reading()))
+            return Table(token, stored.upload.name, self._file(token), stored.readings.get(token, Reading()))
         title, path = examples.table(example)
-        return Table(example, title, path, stored.readings.get(example, Reading()), is_example=True)
+        return Table(example, title, partial(_shipped, path), stored.readings.get(example, Reading()), is_example=True)
 
-    def receive(self, stream: IO[bytes]) -> str:
-        """Keep a file until `claim` makes it the table."""
-        token = secrets.token_hex(16)
-        waiting = self._folder / f"{token}.waiting"
+    def _file(self, token: str) -> Callable[[], AbstractContextManager[Path]]:
+        return partial(self._store.upload_file, self._key, token)
+
+    def receive(self, stream: IO[bytes], size: int) -> str:
+        """Keep a file until `claim` makes it the table. Its room is taken before its first byte is stored."""
+        token, store = secrets.token_hex(16), self._store
+        store.change(self._key, lambda: {**self._abandoned(), UPLOAD + token: b"%d %d" % (size, time.time())})
         try:
-            self._folder.parent.mkdir(mode=0o700, exist_ok=True)
-            self._folder.mkdir(exist_ok=True)
-            for other in self._folder.glob("*.waiting"):
-                if time.time() - other.stat().st_mtime > _UNCLAIMED_SECONDS:
-                    other.unlink(missing_ok=True)
-            with waiting.open("wb") as file:
-                shutil.copyfileobj(stream, file)
-        except OSError as error:
-            waiting.unlink(missing_ok=True)
-            raise StoreError(f"The server could not store it ({error.strerror}).") from None
+            store.write_upload(self._key, token, blocks_of(stream))
+        except BaseException:
+            with suppress(StoreError):
+                store.put(self._key, UPLOAD + token, None)
+            raise
         return token
+
+    def _abandoned(self) -> Changes:
+        current = _parsed(self._store.entry(self._key, _ENTRY)).upload
+        names = [name for name in self._store.names(self._key) if name.startswith(UPLOAD)]
+        began = {name: int((self._store.entry(self._key, name) or b"0").split()[-1]) for name in names}
+        began.pop(UPLOAD + current.token if current else "", None)
+        return {name: None for name, when in began.items() if time.time() - when > _UNCLAIMED_SECONDS}
 
     def claim(self, token: str, name: str) -> None:
         """A file that cannot be read leaves the table as it was."""
-        waiting, path = self._folder / f"{token}.waiting", self._folder / token
-        if not re.fullmatch("[0-9a-f]{32}", token) or not waiting.exists():
+        if self._store.entry(self._key, UPLOAD + token) is None:
             raise DataError("The upload did not arrive. Try again.")
-        waiting.rename(path)
+        current = _parsed(self._store.entry(self._key, _ENTRY)).upload
+        # A request is sent again if its answer was lost.
+        if current and current.token == token:
+            return
         try:
-            Table(token, name, path, Reading()).sheet  # noqa: B018 (reading it is the check)
+            Table(token, name, self._file(token), Reading()).sheet  # noqa: B018 (reading it is the check)
         except BaseException:
-            path.unlink()
+            self._store.put(self._key, UPLOAD + token, None)
             raise
         self._replace(Upload(name=name, token=token))
 
@@ -130,28 +143,25 @@ class Tables:
         self._replace(None)
 
     def set_reading(self, source: str, reading: Reading) -> None:
-        self._update(lambda stored: stored.readings.update({source: reading}))
+        def changed(content: bytes | None) -> bytes:
+            stored = _parsed(content)
+            stored.readings[source] = reading
+            return stored.packed()
+
+        self._store.update(self._key, _ENTRY, changed)
 
     def _replace(self, upload: Upload | None) -> None:
-        replaced = []
+        def changes() -> Changes:
+            stored = _parsed(self._store.entry(self._key, _ENTRY))
+            replaced, stored.upload = stored.upload, upload
+            stored.readings.pop(replaced.token if replaced else "", None)
+            return {_ENTRY: stored.packed()} | ({UPLOAD + replaced.token: None} if replaced else {})
 
-        def change(stored: _Stored) -> None:
-            if stored.upload:
-                replaced.append(stored.upload.token)
-                stored.readings.pop(stored.upload.token, None)
-            stored.upload = upload
+        self._store.change(self._key, changes)
 
-        self._update(change)
-        for token in replaced:
-            (self._folder / token).unlink(missing_ok=True)
 
-    def _update(self, change: Callable[[_Stored], None]) -> None:
-        def rewritten(content: bytes | None) -> bytes:
-            stored = _parsed(content)
-            change(stored)
-            return stored.model_dump_json(exclude_defaults=True).encode()
-
-        self._store.update(self._key, _ENTRY, rewritten)
+def _shipped(path: Path) -> AbstractContextManager[Path]:
+    return nullcontext(path)
 
 
 def _parsed(content: bytes | None) -> _Stored:

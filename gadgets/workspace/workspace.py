@@ -3,22 +3,37 @@
 import hashlib
 import secrets
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 from cachetools import LRUCache
 from pydantic import BaseModel
 
+from gadgets.settings import settings
 from gadgets.workspace.jobs import Jobs
-from gadgets.workspace.store import Store
+from gadgets.workspace.store import Changes, FullError, Store, StoreError
 from gadgets.workspace.tables import Tables
+from models.errors import ThetalabError
 from models.formats import json_model
 from models.network.model import Model
 from models.network.tables import Network
 
 UNDO_STEPS = 200
 UNDO_BYTES = 256_000_000
+
+_HEAD, _MODEL = "head", "model:"
+_SWEEP_SECONDS = 3600
+
+
+class ConflictError(ThetalabError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The model was changed in another tab, or your last step had already arrived when the connection broke. "
+            "This tab now shows the current model: check it, and repeat the step if you still want it."
+        )
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class Step(BaseModel):
 
 
 class Head(BaseModel):
+    revision: int = 0
     steps: list[Step]
     position: int = 0
     saved: dict[str, str] = {}
@@ -63,17 +79,13 @@ class Workspaces:
         self.first = Snapshot.of(first_model)
         self._launch = secrets.token_hex(8) if open_everywhere else None
         self._networks: LRUCache[str, Network] = LRUCache(32)
-        self._lock = threading.Lock()
+        self._lock, self._swept = threading.Lock(), 0.0
 
     def open(self, key: str) -> "Workspace":
-        stored = self.store.head(key)
-        if stored is None:
-            first = self.first
-            step = Step(label="", digest=first.digest, size=len(first.content), document="first", origin=first.digest)
-            workspace = Workspace(self, key, 0, Head(steps=[step], launch=self._launch or ""))
-            workspace.write(workspace.head, first)
-            return workspace
-        workspace = Workspace(self, key, stored[0], Head.model_validate_json(stored[1]))
+        self._tidy(key)
+        if (stored := self.store.entry(key, _HEAD)) is None:
+            return self._new(key)
+        workspace = Workspace(self, key, Head.model_validate_json(stored))
         if self._launch and workspace.head.launch != self._launch:
             workspace.head.launch = self._launch
             if self.first.digest in (workspace.step.origin, workspace.step.digest):
@@ -81,6 +93,27 @@ class Workspaces:
             else:
                 workspace.open_model(self.first.model, "Open the model named on the command line")
         return workspace
+
+    def _new(self, key: str) -> "Workspace":
+        first = self.first
+        step = Step(label="", digest=first.digest, size=len(first.content), document="first", origin=first.digest)
+        workspace = Workspace(self, key, Head(steps=[step], launch=self._launch or ""))
+        try:
+            workspace.write(workspace.head)
+        except FullError:
+            # The visitor can still look round, and hears of it at the first change.
+            pass
+        except ConflictError:
+            return self.open(key)
+        return workspace
+
+    def _tidy(self, key: str) -> None:
+        """Neither may stand in a reader's way when the store takes no writes."""
+        with suppress(StoreError):
+            self.store.renew(key)
+            if time.time() - self._swept > _SWEEP_SECONDS:
+                self._swept = time.time()
+                self.store.sweep()
 
     def network(self, digest: str, load: Callable[[], Model]) -> Network:
         with self._lock:
@@ -92,10 +125,27 @@ class Workspaces:
 
 
 class Workspace:
-    def __init__(self, home: Workspaces, key: str, revision: int, head: Head) -> None:
-        self._home, self._key = home, key
-        self.revision, self.head = revision, head
+    def __init__(self, home: Workspaces, key: str, head: Head) -> None:
+        self._home, self._key, self.head = home, key, head
         self.tables, self.jobs = Tables(home.store, key), Jobs(home.store, key)
+
+    @property
+    def revision(self) -> int:
+        """0 until the workspace is in the store."""
+        return self.head.revision
+
+    @property
+    def used_bytes(self) -> int:
+        return self._home.store.used_bytes(self._key)
+
+    @property
+    def expiry(self) -> float | None:
+        return self._home.store.expiry(self._key)
+
+    def deleted(self) -> "Workspace":
+        """Gives the new workspace that takes its place."""
+        self._home.store.delete(self._key)
+        return self._home.open(self._key)
 
     def entry(self, name: str) -> bytes | None:
         """What a page keeps in the workspace, apart from the model and its history."""
@@ -110,7 +160,12 @@ class Workspace:
 
     @property
     def content(self) -> bytes:
-        return self._home.store.file(self._key, self.step.digest)
+        content = (
+            self._home.store.entry(self._key, _MODEL + self.step.digest) if self.revision else self._home.first.content
+        )
+        if content is None:
+            raise ConflictError
+        return content
 
     @property
     def network(self) -> Network:
@@ -149,16 +204,33 @@ class Workspace:
         json_model.check_size(len(snapshot.content))
         step = Step(label=label, digest=snapshot.digest, size=len(snapshot.content), document=document, origin=origin)
         steps = [*self.head.steps[: self.head.position + 1], step][-UNDO_STEPS - 1 :]
-        while len(steps) > 2 and sum(kept.size for kept in steps) > UNDO_BYTES:
+        most = min(UNDO_BYTES, settings().workspace_mb * 1e6 / 4)
+        while len(steps) > 2 and sum(kept.size for kept in steps) > most:
             del steps[0]
         saved = {kept.document: self.head.saved[kept.document] for kept in steps if kept.document in self.head.saved}
         self.write(Head(steps=steps, position=len(steps) - 1, saved=saved, launch=self.head.launch), snapshot)
 
     def write(self, head: Head, snapshot: Snapshot | None = None, *, changes_model: bool = True) -> None:
-        dropped = {step.digest for step in self.head.steps} - {step.digest for step in head.steps}
-        files = {snapshot.digest: snapshot.content} if snapshot else {}
-        revision = self.revision + changes_model
-        self._home.store.write(self._key, self.revision, revision, head.model_dump_json(), files, dropped)
-        self.revision, self.head = revision, head
+        """All or nothing, and only if the workspace is still at the revision that was read."""
+        store, kept = self._home.store, {step.digest for step in head.steps}
+        changes: dict[str, bytes | None] = {
+            _MODEL + step.digest: None for step in self.head.steps if step.digest not in kept
+        }
+        changes |= {
+            _MODEL + own.digest: own.content for own in (snapshot, not self.revision and self._home.first) if own
+        }
+        # From a random start, so that no tab takes a new workspace for the deleted one that it knew.
+        head = head.model_copy(
+            update={"revision": self.revision + changes_model if self.revision else 1 + secrets.randbits(48)}
+        )
+
+        def checked() -> Changes:
+            stored = store.entry(self._key, _HEAD)
+            if (Head.model_validate_json(stored).revision if stored else 0) != self.revision:
+                raise ConflictError
+            return changes | {_HEAD: head.model_dump_json().encode()}
+
+        store.change(self._key, checked)
+        self.head = head
         if snapshot:
             self._home.network(snapshot.digest, lambda: snapshot.model)

@@ -117,7 +117,9 @@ def _unescaped(token: str) -> str:
         own = match[1]
         return b"" if own[:1] == b"\n" else bytes.fromhex(own.decode()) if len(own) == 2 else _ESCAPED.get(own, own)
 
-    return _ESCAPE.sub(meant, token[1:-1].encode()).decode(errors="replace") if "\\" in token else token[1:-1]
+    text = _ESCAPE.sub(meant, token[1:-1].encode()).decode(errors="surrogateescape")
+    # Before Netica took up UTF-8, a byte stood for its Latin-1 letter.
+    return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), text)
 
 
 def written_text(text: str) -> str:

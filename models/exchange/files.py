@@ -61,7 +61,8 @@ def _model(files: Sequence[Source], notes: Notes) -> tuple[Model, list[str]]:
         from models.exchange import peanut_reading, peanut_tables
 
         tables, others = peanut_tables.find_tables(sheets, notes)
-        if tables:
+        has_networks = any(own.extension in _NETICA for own in files)
+        if any(table.kind in ("Omega", "Q") or not has_networks for table in tables):
             return peanut_reading.read(tables, notes), others + other_than(sheets)
         if len(sheets) == len(files):
             notes.check()

@@ -1,6 +1,6 @@
 """A node's distribution from its row of Peanut's Omega, or its rows of Q."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -60,6 +60,10 @@ class Reader:
                 raise CellError(row, "Link", f"a node has one link, and its first row says {link}.")
         if first.value("NStates") not in (None, len(states)):
             raise CellError(first, "NStates", f"Nodes gives {len(states)} states: {quoted(states)}.")
+        if len(rows) < len(states) - 1 and not LINKS[link].has_scale:
+            self._notes.add("defaults", "There is one row, and every transition shares it", self._name)
+        if rows[1:] and LINKS[link].has_scale:
+            self._notes.add("lost", "Rows after the first, since normalLink has one effective theta", self._name)
         ordered = [first] if LINKS[link].has_scale else _by_state(rows, states)
         steps = [self._step(row, first) for row in ordered]
         # A part that every row gives is each one's own. Otherwise the first row's is the shared one.
@@ -70,7 +74,8 @@ class Reader:
         ]
         used = [name for name in self._skills if any(name in step.by_parent for step in steps)]
         scale = self._scale(first, "LinkScale") if LINKS[link].has_scale else None
-        return self._finished(first, used, Form(link, tuple(steps), scale))
+        found = self._finished(first, used, Form(link, tuple(steps), scale))
+        return found._replace(prior_weight=next((own for own in map(prior_weight, rows) if own is not None), None))
 
     def _step(self, row: Row, first: Row) -> Step:
         rule = row.word("Rules", list(RULES)) or self._word(first, "Rules", list(RULES), "Compensatory")
@@ -83,6 +88,8 @@ class Reader:
             columns = [f"{letter}.{name}" for name in used] if is_by_parent else [letter]
             source = row if any(map(row.text, columns)) else first
             own |= {role} if source is row else set()
+            if role == "difficulty" and source is not row and row.cells:
+                self._notes.add("defaults", "A blank beta shares the first row's", self._name)
             values = [self._number(source, column, role) for column in columns]
             numbers[role] = dict(zip(used, values, strict=True)) if is_by_parent else values[0]
         if RULES[rule].offset and not used:
@@ -124,6 +131,21 @@ class Reader:
         except ModelError as error:
             raise CellError(row, "Parents", f"this is {error}") from None
         return Parameters(list(dict.fromkeys([*listed, *used])), form, prior_weight(row))
+
+
+def faulty_cells(rows: Sequence[Row], skills: Sequence[str]) -> Iterator[CellError]:
+    """Once a node has failed: each of its cells that could not be read, whatever the rule."""
+    for row in rows:
+        for column in row.cells:
+            try:
+                if column in skills:
+                    row.flag(column)
+                elif column in ("Link", "Rules"):
+                    row.word(column, list(LINKS if column == "Link" else RULES))
+                elif column.partition(".")[0] in ("A", "B", "Intercept", "LinkScale"):
+                    row.value(column)
+            except CellError as error:
+                yield error
 
 
 def prior_weight(row: Row) -> Any:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from models.errors import ModelError, ThetalabError, quoted, suggestion
-from models.exchange.peanut_parameters import Parameters, Reader, prior_weight
+from models.exchange.peanut_parameters import Parameters, Reader, faulty_cells, prior_weight
 from models.exchange.peanut_tables import CellError, Kind, Row, Table
 from models.exchange.report import Notes
 from models.network.model import Model, Node
@@ -43,6 +43,9 @@ class _Project:
                 self._fields[key] = self._node_fields(key, rows)
         if not self._described:
             self._assume_nodes()
+        self._hubs = {key.net: hub for key, rows in self._described.items() if (hub := rows[0].text("ModelHub"))}
+        self._hubs |= {row.text("Name"): hub for _, row in self._of("Nets") if (hub := row.text("Hub"))}
+        self._drop_stubs()
         self._keys: dict[str, list[_Key]] = {}
         for key in self._described or self._fields:
             self._keys.setdefault(key.node, []).append(key)
@@ -113,13 +116,18 @@ class _Project:
         if not self._fields:
             raise ModelError("These tables hold no nodes. Open Peanut's Nodes, Omega and Q tables with them.")
 
+    def _drop_stubs(self) -> None:
+        """A task model may list the skills that it stands on. Those are the hub's, and no nodes of its own."""
+        has_rows = self._grouped("Q", "Node")
+        for key in list(self._fields):
+            in_hub = _Key(self._hubs.get(key.net, ""), key.node)
+            is_alike = in_hub != key and self._fields.get(in_hub, {}).get("states") == self._fields[key]["states"]
+            if is_alike and key not in has_rows and key in self._described:
+                del self._fields[key], self._described[key]
+
     def _find_hub(self) -> str:
-        named = [row.text("Hub") for _, row in self._of("Nets")] + [
-            rows[0].text("ModelHub") for rows in self._described.values()
-        ]
-        return next(
-            iter(Counter(filter(None, named)).most_common(1)), (next(iter(self._described or self._fields)).net,)
-        )[0]
+        commonest = [hub for hub, _ in Counter(self._hubs.values()).most_common(1)]
+        return commonest[0] if commonest else next(iter(self._described or self._fields)).net
 
     def _name(self, key: _Key) -> str:
         return key.node if len(self._keys[key.node]) == 1 or key.net == self._hub else f"{key.net}.{key.node}"
@@ -144,6 +152,9 @@ class _Project:
             if name in self._keys or not extra.isdisjoint({f"A.{name}", f"B.{name}"})
         ]
         known = {f"{letter}{name}" for name in skills for letter in ("", "A.", "B.")}
+        for name in (name[2:] for name in table.extra_columns if name[:2] in ("A.", "B.") and name[2:] not in extra):
+            for row in [row for row in table.rows if {row.text(f"A.{name}"), row.text(f"B.{name}")} - {"", "0"}][:1]:
+                self._notes.fault(row.where(), f'there are numbers for "{name}", but no column of flags has that name.')
         if unused := [name for name in table.extra_columns if name not in known]:
             self._notes.add("lost", f"Columns of {table.kind} that are no skills", *unused)
         return skills
@@ -155,6 +166,11 @@ class _Project:
         for wanted, rows, is_omega in groups:
             found = None
             with _at(rows[0], self._notes):
+                hubs = [key.net for key in self._keys.get(wanted.node, ()) if key.net in self._hubs.values()]
+                if is_omega and hubs[1:]:
+                    raise CellError(
+                        rows[0], "Node", f"this skill is in the hubs {quoted(hubs)}. Open one hub at a time."
+                    )
                 key = self._found(rows[0], "Node", wanted.node, wanted.net)
                 if key in self._fields:
                     reader, states = (
@@ -164,16 +180,24 @@ class _Project:
                     found = reader.omega(rows[0], len(states)) if is_omega else reader.q(rows, states)
             if found:
                 yield key, rows[0], found
+            for error in () if found else faulty_cells(rows, skills[rows[0].source]):
+                self._notes.fault(error.where, str(error))
 
     def model(self) -> Model:
         notes, nodes, has_rows = self._notes, dict[_Key, Node](), set[_Key]()
+        nets = {row.text("Name"): row for _, row in self._of("Nets")}
         for key, row, found in self._parameters():
             with _at(row, notes):
                 if key in has_rows:
                     raise CellError(row, "Node", f'"{key.node}" already has its parameters in an earlier row.')
                 has_rows.add(key)
-                parents = [self._name(self._found(row, name, name, key.net, self._hub)) for name in found.parents]
+                parents = [
+                    self._name(self._found(row, name, name, key.net, self._hubs.get(key.net, self._hub)))
+                    for name in found.parents
+                ]
                 fields = {"parents": parents, "prior_weight": found.prior_weight}
+                if found.prior_weight is None and key.net != self._hub and key.net in nets:
+                    fields["prior_weight"] = prior_weight(nets[key.net])
                 fields["distribution"] = found.renamed(parents).distribution(self._fields[key]["states"])
                 nodes[key] = Node.checked(self._fields[key] | fields | {"name": self._name(key)})
         for key, fields in self._fields.items():

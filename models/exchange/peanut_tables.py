@@ -34,7 +34,7 @@ COLUMNS: dict[Kind, tuple[tuple[str, ...], tuple[str, ...]]] = {
 }  # fmt: skip
 
 _HEADER_ROWS = 20
-_BLANKS = frozenset({"", "NA", "N/A", "#N/A", "NaN", "NULL", "<NA>"})
+_BLANKS = frozenset({"", "NA", "N/A", "NaN", "NULL", "<NA>"})
 _QUOTES = "\"'“”‘’„"
 _FLAGS = {"": False} | {word: bool(bit) for word, bit in cells.WORDS.items()} | {"x": True}
 
@@ -128,17 +128,21 @@ def _sheets(source: Source) -> Iterator[tuple[str, Sheet]]:
 def _table(source: str, sheet: Sheet) -> Table | None:
     for top in range(min(_HEADER_ROWS, len(sheet.rows))):
         header = [" ".join(column.cell(top).split()) for column in sheet.columns]
-        folded = {name.casefold() for name in header}
+        folded = set(map(_folded, header))
         for kind, (telling, rest) in COLUMNS.items():
             if folded >= {name.casefold() for name in telling} and (
                 telling[1:] or folded & {"intercept", "link", "rules"}
             ):
                 # A skill may be called a or b, which are not the columns A and B.
                 own = {name.casefold(): name for name in (*telling, *rest) if name not in header}
-                header = [own.get(name.casefold(), name) for name in header]
+                header = [own.get(_folded(name), name) for name in header]
                 extra = [name for name in header if name and name not in (*telling, *rest)]
                 return Table(kind, source, extra, _rows(source, sheet, header, top + 1))
     return None
+
+
+def _folded(name: str) -> str:
+    return name.casefold().replace(" ", "")
 
 
 def _rows(source: str, sheet: Sheet, header: Sequence[str], first: int) -> list[Row]:

@@ -14,11 +14,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from models.data import cells
 from models.errors import ModelError, ThetalabError, quoted
 from models.exchange.plain_tables import stored_table
 from models.exchange.report import Notes
 from models.exchange.sources import Source
 from models.network.model import Model, Node
+from models.network.record import repeated
 
 with warnings.catch_warnings():
     # On import pgmpy announces the end of classes that are not used here.
@@ -26,6 +28,9 @@ with warnings.catch_warnings():
     from pgmpy.readwrite import BIFReader, NETReader, XDSLReader, XMLBIFReader
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
+
+
+_KEYWORDS = "table|default|variable|probability|property|node|potential|decision|utility|function|instance|data|states"
 
 
 class _Found(NamedTuple):
@@ -50,10 +55,15 @@ def read(source: Source, notes: Notes) -> Model:
     if not found.states:
         raise ModelError(f"{source.name}: there are no {title} nodes in it.")
     nodes = []
+    if source.extension != ".bif" and re.search(r"<comment>|\blabel\s*=\s*\"[^\"]|<PROPERTY>\w", source.text()):
+        notes.add("lost", "Labels, comments and positions")
     for name in found.tables.keys() - found.states.keys():
         notes.fault(source.name, f'there is a table for "{name}", which is not a node.')
     for name, states in found.states.items():
         with notes.at(source.name):
+            if not any(states):
+                states = [f"state{place}" for place in range(len(states))]
+                notes.add("defaults", "States without names are numbered", name)
             parents = list(found.parents.get(name, ()))
             if unknown := [parent for parent in parents if parent not in found.states]:
                 raise ModelError(f'"{name}" has the parent {quoted(unknown)}, which is not a node.')
@@ -72,38 +82,46 @@ def read(source: Source, notes: Notes) -> Model:
 
 
 class _Masked:
-    """A text without comments, and with a plain word in place of each quoted string."""
+    """A text without comments, and with a plain word in place of each quoted string and each `awkward` word."""
 
-    def __init__(self, text: str, comments: str, quote: str) -> None:
+    def __init__(self, text: str, comments: str, awkward: str) -> None:
         self._strings: dict[str, str] = {}
         words: dict[str, str] = {}
 
         def masked(match: re.Match[str]) -> str:
-            if match[0][0] != '"':
+            if match["comment"]:
                 return " "
-            own = re.sub(r"\\(.)", r"\1", match[0][1:-1])
-            word = (
-                own
-                if re.fullmatch(r"[A-Za-z0-9_]+", own) and not quote
-                else words.setdefault(own, f"quoted__{len(words)}")
-            )
+            own = match["word"] or re.sub(r"\\(.)", r"\1", match[0][1:-1])
+            if re.fullmatch(r"[A-Za-z0-9_]+", own) and not re.fullmatch(f"{awkward}|{_KEYWORDS}", own):
+                return own
+            word = words.setdefault(own, f"masked__{len(words)}")
             self._strings[word] = own
-            return f"{quote}{word}{quote}"
+            return word
 
-        self.text = re.sub(f"{_STRING}|{comments}", masked, text, flags=re.DOTALL)
+        pattern = rf"{_STRING}|(?P<comment>{comments})|(?<![\w.])(?P<word>{awkward})"
+        self.text = re.sub(pattern, masked, text, flags=re.DOTALL)
+
+    def word(self, masked: str) -> str:
+        return self._strings.get(masked, masked)
 
     def restored(
         self, name: str | None, states: Mapping[str, Any], parents: Mapping[str, Any], tables: Mapping[str, Any]
     ) -> _Found:
-        def own(word: str) -> str:
-            return self._strings.get(word, word)
-
+        own = self.word
         return _Found(
             own(name or ""),
             {own(node): list(map(own, words)) for node, words in states.items()},
             {own(node): list(map(own, words)) for node, words in parents.items()},
             {own(node): table for node, table in tables.items()},
         )
+
+
+def _check_numbers(name: str, text: str, rows: Sequence[str] = ()) -> None:
+    for word in text.split():
+        if cells.number(word.lower()) is None:
+            raise ModelError(f'the table of "{name}" has "{word[:30]}", which is not a number.')
+    if repeated(rows):
+        raise ModelError(f'the table of "{name}" has a row twice.')
 
 
 class _QuickBifReader(BIFReader):  # type: ignore[misc]
@@ -114,10 +132,15 @@ class _QuickBifReader(BIFReader):  # type: ignore[misc]
 
 
 def _bif(source: Source) -> _Found:
-    masked = _Masked(source.text(), r"//[^\n]*|/\*.*?(?:\*/|\Z)", "")
+    masked = _Masked(
+        source.text(), r"//[^\n]*|/\*.*?(?:\*/|\Z)", r"(?!(?:table|default)\b)[\w.-]*?(?:table|default)[\w.-]*"
+    )
     text = " ".join(re.sub(r"(?<=[{;])\s*property\b[^;]*;", " ", masked.text).split())
     if re.search(r"[{;] ?default\b", text):
         raise ModelError("default rows are not read. Write each row out.")
+    for head, body in re.findall(r"\bprobability ?\( ?([^ |)]+)[^{]*\{([^}]*)", text):
+        rows = re.findall(r"\(([^)]*)\)", body.replace(" ", ""))
+        _check_numbers(masked.word(head), re.sub(r"\([^)]*\)|\btable\b|[,;]", " ", body), rows)
     # A block must end its line, and its rows must begin theirs.
     text = re.sub(r"\}(?! ?;)", "}\n", re.sub(r"\) ?\{", ") {\n", text))
     reader = _QuickBifReader(string=re.sub(r"\A ?network[^{]*\{[^}]*\}", "", text) + "\n")
@@ -138,7 +161,7 @@ class _LinearNetReader(NETReader):  # type: ignore[misc]
 
 
 def _net(source: Source) -> _Found:
-    masked = _Masked(source.text(), r"%[^\n]*", '"')
+    masked = _Masked(source.text(), r"%[^\n]*", r"(?=[\w.]*?(?:\.|[^\x00-\x7f]))[^\W\d][\w.]*")
     text = " ".join(masked.text.split())
     if others := re.findall(r"\b(?:decision|utility|continuous node|function|instance) ([\w-]+) ?[{:]", text):
         raise ModelError(f"{quoted(others)}: only discrete chance nodes can be read.")
@@ -150,6 +173,7 @@ def _net(source: Source) -> _Found:
     for head, body in potentials:
         if not (data := re.search(r"\bdata ?=([^;]*);", body)):
             raise ModelError(f"the potential {head} has no data.")
+        _check_numbers(masked.word(re.split(r"[ |)]", head.strip("( "))[0]), re.sub(r"[()]", " ", data[1]))
         plain.append(f"potential {head} {{data = {data[1].replace('(', ' ').replace(')', ' ')};}}")
     reader = _LinearNetReader(string="\n".join(["net {}", *plain]))
     return masked.restored("", reader.variable_states, reader.variable_parents, reader.variable_cpds)
@@ -181,6 +205,8 @@ def _xdsl(source: Source) -> _Found:
     nodes = root.findall("nodes/*")
     if others := [f"{node.get('id')} ({node.tag})" for node in nodes if node.tag not in ("cpt", "deterministic")]:
         raise ModelError(f"{quoted(others)}: only chance and deterministic nodes can be read. Convert these in GeNIe.")
+    if twice := repeated(node.get("id", "") for node in nodes):
+        raise ModelError(f"more than one node is named {twice}.")
     if root.find("dynamic") is not None:
         raise ModelError("dynamic networks cannot be read.")
     for node in nodes:

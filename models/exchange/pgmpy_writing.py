@@ -21,6 +21,8 @@ with warnings.catch_warnings():
 # pyAgrum reads numbers in single precision, and fails on one too small for that.
 _SMALLEST = 1e-37
 _BOXES_ACROSS = 8
+# pgmpy's BIF reader finds these in the middle of a name.
+_BIF_WORDS = "table|default|variable|probability"
 
 
 class _ExactNetWriter(NETWriter):  # type: ignore[misc]
@@ -30,7 +32,7 @@ class _ExactNetWriter(NETWriter):  # type: ignore[misc]
 
 
 def write(model: Model, extension: str, notes: Notes) -> bytes:
-    network = _network(model, notes)
+    network = _network(model, _BIF_WORDS * (extension == ".bif"), notes)
     if extension != ".xdsl":
         return str({".bif": BIFWriter, ".net": _ExactNetWriter}.get(extension, XMLBIFWriter)(network)).encode()
     if any(len(node.parents) > 1 for node in model.discrete.values()):
@@ -46,13 +48,11 @@ def write(model: Model, extension: str, notes: Notes) -> bytes:
     return bytes(ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True))
 
 
-def _network(model: Model, notes: Notes) -> DiscreteBayesianNetwork:
+def _network(model: Model, unsafe: str, notes: Notes) -> DiscreteBayesianNetwork:
     nodes, tables, network = discrete_nodes(model, notes), Network(model), DiscreteBayesianNetwork()
-    names = safe_names((node.name for node in nodes), notes)
-    states = {names[node.name]: list(safe_names(node.states, notes, node.name).values()) for node in nodes}
-    # pgmpy's BIF reader would take these words in the network's name for the start of a block.
-    title = (model.name or "model").replace("variable", "Variable").replace("probability", "Probability")
-    network.name = safe_names([title], Notes())[title]
+    names = safe_names((node.name for node in nodes), notes, None, unsafe)
+    states = {names[node.name]: list(safe_names(node.states, notes, node.name, unsafe).values()) for node in nodes}
+    [network.name] = safe_names([model.name or "model"], Notes(), None, unsafe).values()
     network.add_nodes_from(names.values())
     for node in nodes:
         name, parents, table = names[node.name], [names[parent] for parent in node.parents], tables.table(node.name)

@@ -39,13 +39,19 @@ def stored_table(numbers: Array, name: str, shape: tuple[int, int], notes: Notes
     return table
 
 
-def safe_names(names: Iterable[str], notes: Notes, owner: str | None = None) -> dict[str, str]:
+def safe_names(names: Iterable[str], notes: Notes, owner: str | None = None, unsafe: str = "") -> dict[str, str]:
     """Identifiers that every reader takes, and that differ in more than case. Those that are safe already stay.
+
+    `unsafe` matches words that must not stand in lower case even within a name.
 
     >>> safe_names(["é t", "e_t", "1", "table"], Notes())
     {'é t': 'e_t_2', 'e_t': 'e_t', '1': 'x1', 'table': 'table_'}
     """
-    wanted, found, taken = {name: _identifier(name) for name in names}, {}, set()
+    wanted, found, taken = (
+        {name: _identifier(re.sub(unsafe, lambda word: word[0].title(), name)) for name in names},
+        {},
+        set(),
+    )
     for name in sorted(wanted, key=lambda name: (wanted[name] != name, name)):
         safe, count = wanted[name], 1
         while safe.lower() in taken:

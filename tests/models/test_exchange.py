@@ -161,7 +161,7 @@ def test_table_formats_round_trip_and_open_elsewhere(tmp_path_factory, extension
 
 @pytest.mark.parametrize("extension", PGMPY_READERS)
 def test_awkward_names_and_tiny_probabilities(extension, tmp_path):
-    names = ["table", "my node", "Node", "é, ü", "A", "a", "variable1", "2"]
+    names = ["table", "my node", "Node", "é, ü", "A", "a", "variable1", "stable1"]
     roots = [skill(name, 2, states=["true", "data"]) for name in names]
     model = model_of(
         *roots, table_node("x", [[1e-300, 1], [1e-12, 1 - 1e-12]] * 2, names[1:3]), name="variable probability"
@@ -267,13 +267,32 @@ def test_what_the_first_row_gives_is_shared(tmp_path):
     assert 'The link partialCredit: "x"' in said(report)
 
 
+def test_skills_that_a_task_model_lists_are_the_hub_s(tmp_path):
+    nets = "Name,Hub,PriorWeight\nhub,,\nt,hub,3\n"
+    model = opened_text(
+        tmp_path, a_csv=NODES + "t,s,2,Hi\nt,s,,Lo\n", b_csv=Q.replace("c(x = 7)", ""), c_csv=nets
+    ).model
+    assert (list(model.by_name), model.node("x").parents, model.node("x").prior_weight) == (["s", "x"], ("s",), 3)
+
+
+@pytest.mark.parametrize(("extension", "text", "name"), [("net", HUGIN, "M.Wörk"), ("bif", BIF, "tableExtend1")])
+def test_names_that_pgmpy_trips_on(tmp_path, extension, text, name):
+    model = opened_text(tmp_path, **{f"m_{extension}": re.sub(r"\bb\b", name, text)}).model
+    assert posteriors(Network(model), {})[name][0] == pytest.approx(0.41)
+
+
 def test_faults_come_all_at_once(tmp_path):
-    q = Q.replace("1.5", "-2") + "t,y,2,Yes,,1,,,0,\n"
+    q = Q.replace("1.5", "-2").replace("-1", "#N/A") + "t,y,2,Yes,,1,,,0,\n"
     omega = "Node,s,Link,Rules,A.s,Intercept,PriorWeight\ns,1,normalLink,Compensatory,1,0,system('ls')\n"
     with pytest.raises(ModelError) as refusal:
         opened_text(tmp_path, n_csv=NODES, q_csv=q, o_csv=omega)
     places = [line.partition(":")[0] for line in str(refusal.value).split("\n")]
-    assert places == ["o.csv, row 2, column PriorWeight", "q.csv, row 2, column A.s", "q.csv, row 4, column Node"]
+    assert places == [
+        "o.csv, row 2, column PriorWeight",
+        "q.csv, row 2, column A.s",
+        "q.csv, row 3, column B",
+        "q.csv, row 4, column Node",
+    ]
 
 
 def test_a_path_in_a_file_is_never_opened_or_written(tmp_path):

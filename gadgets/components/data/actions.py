@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from gadgets.components.grid import Paging
 from gadgets.screen.page import action
 from gadgets.screen.screen import Screen
+from gadgets.settings import settings
 from gadgets.workspace.tables import Table
 from models import typed
 from models.data import long
 from models.data.reading import Meaning, Reading, Role
-from models.data.sheet import check_bytes
 from models.errors import DataError, ThetalabError
 
 UPLOAD, PREVIEW = "upload", "preview"
@@ -38,7 +38,8 @@ def open_preview(screen: Screen) -> None:
 @action(UPLOAD)
 def upload(screen: Screen, name: str, size: int, reply: dict[str, str]) -> None:
     try:
-        check_bytes(size)
+        if size > settings().upload_bytes:
+            raise DataError(f"The file has {size / 1e6:,.1f} MB, and the limit is {settings().upload_mb:,.12g} MB.")
         if "failure" in reply:
             raise DataError(reply["failure"])
         screen.workspace.tables.claim(reply["token"], name)

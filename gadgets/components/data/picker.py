@@ -9,8 +9,8 @@ from gadgets.components.messages import alert, caution, problem
 from gadgets.screen.page import Action, Bound
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, Element, el
+from gadgets.settings import settings
 from gadgets.workspace.tables import Table
-from models import limits
 from models.data.files import EXTENSIONS
 from models.data.reading import AmbiguityError
 from models.errors import DataError
@@ -64,7 +64,9 @@ class Picker:
 
     @staticmethod
     def upload_button() -> Element:
-        return el("Upload", "Upload data", on=actions.upload(), largest=limits.DATA_BYTES, accept=",".join(EXTENSIONS))
+        return el(
+            "Upload", "Upload data", on=actions.upload(), largest=settings().upload_bytes, accept=",".join(EXTENSIONS)
+        )
 
     def tabs(self, on: Bound, chosen: str, titles: Mapping[str, str]) -> Element:
         """The page's own views, and the data. Until the data can be analysed there is only that."""

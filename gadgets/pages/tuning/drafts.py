@@ -19,6 +19,12 @@ def is_overtaken(screen: Screen, draft: Draft) -> bool:
     return screen.model.by_name.get(draft.base.name) != draft.base
 
 
+def forget_written_drafts(screen: Screen) -> None:
+    """An OK may have reached the model although its answer never reached the tab."""
+    nodes = screen.model.by_name
+    screen.desk.drafts = {name: own for name, own in screen.desk.drafts.items() if nodes.get(own.node.name) != own.node}
+
+
 def commit_draft(screen: Screen, name: str, *, overwrite: bool = False) -> None:
     draft = screen.desk.drafts[name]
     if is_overtaken(screen, draft) and not overwrite:

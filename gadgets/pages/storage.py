@@ -1,0 +1,50 @@
+"""What the server keeps for this browser, for how long, and the way to delete it."""
+
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from gadgets.components.controls import button
+from gadgets.components.messages import caution, hint
+from gadgets.screen.page import action
+from gadgets.screen.screen import Screen
+from gadgets.screen.tree import Element, el
+from gadgets.settings import settings
+
+
+class Deleting(BaseModel):
+    is_asking: bool = False
+
+
+@action(harmless=True)
+def ask(screen: Screen, is_asking: bool) -> None:
+    screen.memory(Deleting, of_model=False).is_asking = is_asking
+
+
+@action()
+def delete(screen: Screen) -> None:
+    screen.start_afresh()
+    screen.say("The workspace is deleted. This is a new one.")
+
+
+def draw(screen: Screen) -> Element:
+    workspace = screen.workspace
+    expiry = workspace.expiry
+    until = "until you delete it"
+    if expiry is not None:
+        until = f"at least until {datetime.fromtimestamp(expiry, UTC):%d %B %Y, %H:%M} UTC, and longer if you come back"
+    return el(
+        "section.panel",
+        el("h2", "This workspace"),
+        hint(
+            f"The server keeps your model, data and results for this browser {until}. They take "
+            f"{workspace.used_bytes / 1e6:,.1f} of {settings().workspace_mb:,.12g} MB."
+        ),
+        caution(
+            "Delete the model, its history, the uploaded data and all results? This cannot be undone.",
+            button("Delete everything", delete(), "primary"),
+            button("Keep them", ask(False), autoFocus=True),
+        )
+        if screen.memory(Deleting, of_model=False).is_asking
+        else el("div.row", button("Delete this workspace", ask(True))),
+    )

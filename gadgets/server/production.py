@@ -1,0 +1,20 @@
+"""Gunicorn's settings: `gunicorn -c python:gadgets.server.production app:server`."""
+
+from gadgets.server.memory import settle_memory
+from gadgets.settings import settings
+
+bind = "0.0.0.0:8050"
+workers = settings().web_workers
+worker_class = "gthread"
+threads = 8
+# The libraries are loaded once, and shared by the workers.
+preload_app = True
+graceful_timeout = 8
+keepalive = 30
+# The list of a fit's loadings travels in a download's address.
+limit_request_line = 8190
+control_socket_disable = True
+
+
+def when_ready(_server: object) -> None:
+    settle_memory()

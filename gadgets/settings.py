@@ -1,0 +1,46 @@
+"""Every setting, each an environment variable whose name starts with THETALAB_. docs/deployment.md lists them."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from models import limits
+from models.errors import ThetalabError
+from models.progress import CORES
+
+_PREFIX = "THETALAB_"
+
+
+class Settings(BaseModel, frozen=True):
+    data_dir: Path = user_data_path("thetalab", appauthor=False)
+    redis_url: str = Field(default="", pattern=r"^(|(rediss?|unix)://.+)$")
+    prefix: str = Field(default="/", pattern=r"^[A-Za-z0-9_./-]*$")
+    hosts: str = ""
+    web_workers: int = Field(default=min(CORES, 4), ge=1)
+    jobs: int = Field(default=2, ge=0)
+    upload_mb: float = Field(default=limits.DATA_BYTES / 1e6, gt=0, le=limits.DATA_BYTES / 1e6)
+    workspace_mb: float = Field(default=2500, gt=0)
+    total_mb: float = Field(default=20_000, gt=0)
+    keep_days: float = Field(default=0, ge=0, le=36_500)
+
+    @field_validator("prefix")
+    @classmethod
+    def _between_slashes(cls, prefix: str) -> str:
+        return f"/{prefix.strip('/')}/".replace("//", "/")
+
+    @property
+    def upload_bytes(self) -> int:
+        return int(self.upload_mb * 1e6)
+
+
+def settings() -> Settings:
+    """A variable that is empty counts as not set."""
+    given = {name: text for name in Settings.model_fields if (text := os.environ.get(_PREFIX + name.upper()))}
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        # Without the value, which may hold a password.
+        fault = error.errors()[0]
+        raise ThetalabError(f"The setting {_PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
