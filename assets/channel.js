@@ -7,7 +7,8 @@ window.thetalab = window.thetalab || {};
 
 (function (thetalab) {
   const QUIET_MS = 70;
-  const LONGEST_LAG_MS = 300;
+  // During a drag, the regions that can wait are fetched this often, and no more.
+  const DRAG_PACE_MS = 500;
   const RETRY_MS = 1000;
   const NOTICEABLE_MS = 500;
 
@@ -23,7 +24,8 @@ window.thetalab = window.thetalab || {};
   let confirmed = 0;
   let pageSince = 0;
   let followTimer = null;
-  let lagSince = null;
+  let followedAt = -Infinity;
+  let isDragging = false;
   let slowTimer = null;
 
   thetalab.subscribe = (listener) => {
@@ -62,16 +64,16 @@ window.thetalab = window.thetalab || {};
     if (!inFlight.follow && pending.size) {
       const wanted = [...pending];
       pending = new Set();
-      lagSince = null;
+      followedAt = performance.now();
       send("follow", { wanted }, confirmed, wanted);
     }
   }
 
-  function followSoon(delay) {
+  function followSoon() {
+    if (isDragging && followTimer) return;
     clearTimeout(followTimer);
-    if (!pending.size) return;
-    lagSince ??= performance.now();
-    followTimer = setTimeout(follow, Math.min(delay, lagSince + LONGEST_LAG_MS - performance.now()));
+    const delay = isDragging ? Math.max(QUIET_MS, followedAt + DRAG_PACE_MS - performance.now()) : 0;
+    followTimer = pending.size && setTimeout(() => ((followTimer = null), follow()), delay);
   }
 
   function showProgress() {
@@ -127,7 +129,8 @@ window.thetalab = window.thetalab || {};
     // Dash drops a request that is made while it is still finishing the one before.
     setTimeout(() => {
       sendActions();
-      followSoon(request.sent.at(-1).key ? QUIET_MS : 0);
+      if (lane === "main") isDragging = Boolean(request.sent.at(-1).key);
+      followSoon();
       sessionStorage.setItem("thetalab.tab", tab);
     });
   };

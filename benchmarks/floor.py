@@ -10,6 +10,7 @@ from dash import Dash, Input, Output, dcc, html
 
 app = Dash(__name__, include_assets_files=False)
 app.layout = html.Div([dcc.Slider(0, 2, 0.01, value=1, marks=None, id="slider"), dcc.Graph(id="chart")])
+server = app.server
 
 
 @app.callback(Output("chart", "figure"), Input("slider", "value"))

@@ -29,8 +29,8 @@ from gadgets.pages.ising.work import BOOTSTRAP
 from gadgets.pages.tuning import actions as tuning
 
 _USERS, _PERIOD = 30, 0.2
-# As LONGEST_LAG_MS in assets/channel.js.
-_LAG = 1.0
+# As DRAG_PACE_MS in assets/channel.js.
+_LAG = 0.5
 _MINUTES = float(os.environ.get("THETALAB_LOAD_MINUTES", "10"))
 
 
@@ -90,7 +90,10 @@ class _Tab:
         self._state = reply["tab"]
         self._digests = self._digests | {name: region["digest"] for name, region in reply["regions"].items()}
         if reply["pending"] and not self._following.is_alive() and time.monotonic() - self._followed > _LAG:
-            self._followed, self._following = time.monotonic(), threading.Thread(target=self._catch_up, args=[reply["pending"]])
+            self._followed, self._following = (
+                time.monotonic(),
+                threading.Thread(target=self._catch_up, args=[reply["pending"]]),
+            )
             self._following.start()
         return reply
 
@@ -111,7 +114,9 @@ def _in_a_gadget(port: int, user: int) -> Callable[[float], object]:
     tab.act(tuning.set_parameter(["alphas", None, "theta1"], alpha), tuning.ok(False))
 
     def move(value: float) -> None:
-        [desk] = json.loads(tab.act(tuning.set_parameter(["beta", "FullCredit", None], 1.5 + value))["tab"])["desks"].values()
+        [desk] = json.loads(tab.act(tuning.set_parameter(["beta", "FullCredit", None], 1.5 + value))["tab"])[
+            "desks"
+        ].values()
         assert desk["drafts"]["partial3"]["base"]["distribution"]["alphas"]["theta1"] == alpha
 
     return move
@@ -159,7 +164,9 @@ def _bootstrapping(port: int) -> Iterator[None]:
 def _memory(process: int) -> float:
     """Of a process and its descendants, in MB, with shared pages counted once."""
     folder = Path(f"/proc/{process}")
-    own = next(int(line.split()[1]) for line in (folder / "smaps_rollup").read_text().splitlines() if line[:4] == "Pss:")
+    own = next(
+        int(line.split()[1]) for line in (folder / "smaps_rollup").read_text().splitlines() if line[:4] == "Pss:"
+    )
     children = (int(child) for task in folder.glob("task/*/children") for child in task.read_text().split())
     return own / 1000 + sum(map(_memory, children))
 
@@ -169,12 +176,18 @@ def _percentile(times: list[float]) -> float:
 
 
 def run() -> None:
-    with _served("benchmarks.floor:server") as (floor, _), _served("app:server") as (ours, process), _bootstrapping(ours):
+    with (
+        _served("benchmarks.floor:server") as (floor, _),
+        _served("app:server") as (ours, process),
+        _bootstrapping(ours),
+    ):
         times: dict[str, list[float]] = {"floor": [], "thetalab": []}
         for _ in range(2):
             times["floor"] += _class_at_work(floor, _on_the_floor, 15)
             times["thetalab"] += _class_at_work(ours, _in_a_gadget, 15)
-        report("30 users, 5 moves a second: 95th percentile", {name: _percentile(own) for name, own in times.items()}, 3)
+        report(
+            "30 users, 5 moves a second: 95th percentile", {name: _percentile(own) for name, own in times.items()}, 3
+        )
         report("The same: median", {name: statistics.median(own) for name, own in times.items()})
         sizes = {"at the start": _memory(process)}
         for fifth in range(1, 6) if _MINUTES else ():

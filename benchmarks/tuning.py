@@ -7,6 +7,12 @@ from benchmarks.timing import Trial, floor_server, floor_trial, key_press, media
 
 GADGETS = ("compensatory", "offset", "regression", "dpc")
 
+_FIRST_BAR = """new Promise((resolve) => {
+    const isDrawn = () => document.querySelector(".js-plotly-plot .point");
+    const look = () => (isDrawn() ? resolve(performance.now()) : requestAnimationFrame(look));
+    look();
+})"""
+
 
 def _gadget(browser: Browser, address: str, *, aced: bool = False, view: str = "Chart") -> Trial:
     page = new_page(browser)
@@ -28,8 +34,8 @@ def _first_load(browser: Browser, address: str) -> Trial:
     def trial() -> float:
         page = new_page(browser)
         page.goto(address, wait_until="commit")
-        drawn = "document.querySelector('.js-plotly-plot .point') && performance.now()"
-        taken = float(page.wait_for_function(drawn).json_value())
+        page.wait_for_selector("body", state="attached")
+        taken = float(page.evaluate(_FIRST_BAR))
         page.context.close()
         return taken
 

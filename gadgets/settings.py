@@ -18,7 +18,7 @@ class Settings(BaseModel, frozen=True):
     redis_url: str = Field(default="", pattern=r"^(|(rediss?|unix)://.+)$")
     prefix: str = Field(default="/", pattern=r"^[A-Za-z0-9_./-]*$")
     hosts: str = ""
-    web_workers: int = Field(default=min(CORES, 4), ge=1)
+    web_workers: int = Field(default=min(2 * CORES, 8), ge=1)
     jobs: int = Field(default=2, ge=0)
     upload_mb: float = Field(default=limits.DATA_BYTES / 1e6, gt=0, le=limits.DATA_BYTES / 1e6)
     workspace_mb: float = Field(default=2500, gt=0)

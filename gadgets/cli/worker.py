@@ -12,8 +12,10 @@ from gadgets.workspace.stores import configured_store
 
 def run(options: Namespace) -> None:
     start_logging()
-    if hasattr(os, "nice"):
-        # So that sliders stay live while every core is at work.
+    # So that sliders stay live while every core is at work.
+    if hasattr(os, "SCHED_IDLE"):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    elif hasattr(os, "nice"):
         os.nice(19)
     queue = queue_of(configured_store())
     if options.attached:

@@ -56,7 +56,8 @@ class Queue:
                     stdin=subprocess.PIPE,
                     cwd=_ROOT,
                     env=os.environ | {"THETALAB_DATA_DIR": str(self._folder)},
-                    start_new_session=True,
+                    # Ctrl+C is for the server. A session of its own would, on Linux, undo the worker's low priority.
+                    process_group=0,
                 )
 
     def serve(self) -> None:

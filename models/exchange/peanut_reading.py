@@ -45,11 +45,11 @@ class _Project:
             self._assume_nodes()
         self._hubs = {key.net: hub for key, rows in self._described.items() if (hub := rows[0].text("ModelHub"))}
         self._hubs |= {row.text("Name"): hub for _, row in self._of("Nets") if (hub := row.text("Hub"))}
+        self._hub = self._find_hub()
         self._drop_stubs()
         self._keys: dict[str, list[_Key]] = {}
         for key in self._described or self._fields:
             self._keys.setdefault(key.node, []).append(key)
-        self._hub = self._find_hub()
 
     def _of(self, kind: Kind) -> Iterator[tuple[Table, Row]]:
         return ((table, row) for table in self._tables if table.kind == kind for row in table.rows)
@@ -120,7 +120,7 @@ class _Project:
         """A task model may list the skills that it stands on. Those are the hub's, and no nodes of its own."""
         has_rows = self._grouped("Q", "Node")
         for key in list(self._fields):
-            in_hub = _Key(self._hubs.get(key.net, ""), key.node)
+            in_hub = _Key(self._hubs.get(key.net, self._hub), key.node)
             is_alike = in_hub != key and self._fields.get(in_hub, {}).get("states") == self._fields[key]["states"]
             if is_alike and key not in has_rows and key in self._described:
                 del self._fields[key], self._described[key]

@@ -42,7 +42,8 @@ class Family:
     def arranged(self, node: Node) -> Node:
         """A member with the same table, and its parameters shared as this family shares them."""
         form = Form.of(node)
-        return self._shared(form).on(node) if len(form.steps) > 1 else node
+        shared = self._shared(form) if len(form.steps) > 1 else form
+        return node if shared == form else shared.on(node)
 
     def new_form(self, parents: Sequence[str], state_count: int) -> Form:
         return self._shared(Form.neutral(next(iter(self.links)), self.rules[0], parents, state_count))

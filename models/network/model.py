@@ -58,10 +58,11 @@ class Node(Record):
             entries = getattr(self, field)
             if entries is not None and len(entries) != len(self.states):
                 yield f"{field} has {len(entries)} entries, but there are {len(self.states)} states."
-        for state, (lower, upper) in self.ranges.items():
+        ranges = self.ranges.items() if self.bounds else ()
+        for state, (lower, upper) in ranges:
             if lower >= upper:
                 yield f'bounds of "{state}" must rise from lower to upper, not {lower:g} to {upper:g}.'
-        for (one, first), (other, second) in combinations(self.ranges.items(), 2):
+        for (one, first), (other, second) in combinations(ranges, 2):
             if max(first[0], second[0]) < min(first[1], second[1]):
                 yield f'bounds of "{one}" and "{other}" overlap.'
         for fault in self.distribution.faults(self.states, self.parents):

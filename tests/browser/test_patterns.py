@@ -57,7 +57,7 @@ def test_a_slow_upload_shows_progress_and_can_be_cancelled(arrive):
     network.send("Network.emulateNetworkConditions", conditions)
     file = {"name": "big.csv", "mimeType": "text/csv", "buffer": b"a,b\n" + b"0,1\n" * 1_000_000}
     user.control("Upload data").set_input_files(file)
-    user.page.wait_for_function("document.querySelector('progress')?.value > 0")
+    user.page.wait_for_selector("progress[value^='0.']")
     user.click("Cancel")
     assert user.page.locator("progress").count() == 0
     assert "LSAT" in user.text(".file-name")
