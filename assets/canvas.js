@@ -4,6 +4,8 @@ window.thetalab = window.thetalab || {};
 (function (thetalab) {
   const element = React.createElement;
   const [SMALLEST, LARGEST, READABLE, ROOMY] = [0.05, 3, 0.75, 1.35];
+  // A tablet is held nearer than a monitor.
+  const [NARROW, READABLE_UP_CLOSE] = [600, 0.42];
   const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linejoin", "opacity", "paint-order", "font-family", "font-size", "font-weight", "text-anchor"];
   // Browsers refuse larger bitmaps.
   const [MOST_PIXELS_ACROSS, MOST_PIXELS] = [32000, 1e8];
@@ -42,7 +44,7 @@ window.thetalab = window.thetalab || {};
     const [room, setRoom] = React.useState([1000, 560]);
     const whole = Math.min(room[0] / width, room[1] / height, ROOMY);
     // Until the user zooms: the whole drawing if that can be read, and otherwise its width.
-    const zoom = chosen ?? (fits || whole > 0.9 ? whole : Math.min(Math.max(room[0] / width, READABLE), 1));
+    const zoom = chosen ?? (fits || whole > 0.9 ? whole : Math.min(Math.max(room[0] / width, room[0] < NARROW ? READABLE_UP_CLOSE : READABLE), 1));
     const shownZoom = React.useRef(zoom);
     const zoomBy = (factor) => choose(Math.min(Math.max(shownZoom.current * factor, SMALLEST), LARGEST));
 
@@ -69,7 +71,11 @@ window.thetalab = window.thetalab || {};
     }, [zoom]);
 
     React.useEffect(() => {
+      // The drawing moves, and the page around it stays where it is.
+      const page = frame.current.closest("main");
+      const top = page.scrollTop;
       frame.current.querySelector(".selected")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+      page.scrollTop = top;
     }, [revealed]);
 
     function onPointerMove({ buttons, movementX, movementY, pointerType }) {

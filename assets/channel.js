@@ -91,6 +91,7 @@ window.thetalab = window.thetalab || {};
     document.title = reply.title;
     if (reply.picture) thetalab.savePicture(JSON.parse(reply.picture));
     if (reply.address !== null) thetalab.showAddress(reply.address);
+    if (reply.path !== path) document.querySelector("main").scrollTop = 0;
     if (reply.path !== path) [path, regions, pending, pageSince] = [reply.path, {}, new Set(), confirmed];
     Object.keys(reply.regions).forEach((name) => pending.delete(name));
     reply.pending.forEach((name) => pending.add(name));

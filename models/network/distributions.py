@@ -19,7 +19,6 @@ ROW_SUM_TOLERANCE = 0.00101
 
 NumberField = Literal["alphas", "beta", "alpha", "betas"]
 NUMBER_FIELDS: tuple[NumberField, ...] = get_args(NumberField)
-TRANSITION_FIELDS = ("rule", *NUMBER_FIELDS)
 
 
 RuleName = Annotated[Text, *one_of(list(RULES))]

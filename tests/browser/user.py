@@ -10,6 +10,8 @@ from models.formats import json_model
 
 
 class User:
+    uses_keyboard = False
+
     def __init__(self, page, root):
         self.page, self.root = page, root
         self.console_errors, self.requests = [], []
@@ -33,7 +35,15 @@ class User:
         return self.page.get_by_label(label, exact=True)
 
     def click(self, name, role="button"):
-        self.page.get_by_role(role, name=name, exact=True).first.click()
+        self._press(self.page.get_by_role(role, name=name, exact=True).first)
+
+    def _press(self, control):
+        if self.uses_keyboard:
+            # A tab that is not the chosen one is reached with the arrow keys.
+            assert control.evaluate("own => own.tabIndex >= 0 || own.role === 'tab'")
+            control.press("Enter")
+        else:
+            control.click()
         self.settle()
 
     def type(self, label, text):
@@ -60,8 +70,7 @@ class User:
 
     def open_example(self, name):
         self.click("Examples")
-        self.page.locator("#examples").get_by_text(name, exact=True).click()
-        self.settle()
+        self._press(self.page.locator("#examples button", has=self.page.get_by_text(name, exact=True)))
 
     def open(self, content, name="model.json"):
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
