@@ -12,11 +12,9 @@ from gadgets.workspace.stores import configured_store
 
 def run(options: Namespace) -> None:
     start_logging()
-    # So that sliders stay live while every core is at work.
-    if hasattr(os, "SCHED_IDLE"):
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-    elif hasattr(os, "nice"):
-        os.nice(19)
+    if hasattr(os, "nice"):
+        # So that sliders stay live while every core is at work.
+        os.nice(10)
     queue = queue_of(configured_store())
     if options.attached:
         threading.Thread(target=_leave_with_parent, daemon=True).start()

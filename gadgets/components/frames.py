@@ -1,21 +1,28 @@
 """The parts that give pages the same shape."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from gadgets.screen.tree import Element, el, region
 
 
-def bench(readings: str | None = None) -> Element:
-    """The region "controls" on the left, "result" under "views", and on the right perhaps a region of readings."""
+def bench(*readings: str, controls: Sequence[str] = ("controls",), footer: str = "", remarks: str = "") -> Element:
+    """Controls on the left, the region "result" under "views", and any `readings` on the right. All are regions."""
     return el(
         "div.bench.three" if readings else "div.bench",
-        el("aside.panel.controls", el("div.scroll", region("controls")), aria_label="Controls"),
+        el(
+            "aside.panel.controls",
+            el("div.scroll", map(region, controls)),
+            footer and region(footer),
+            aria_label="Controls",
+        ),
         el(
             "section.panel.results",
             region("views"),
             el("div.view", region("result"), role="tabpanel", aria_label="Result"),
+            remarks and region(remarks),
         ),
-        readings and el("aside.panel.readings", region(readings), aria_label="Detail", tabIndex=0),
+        bool(readings)
+        and el(f"aside.panel.readings.of-{readings[0]}", map(region, readings), aria_label="Readings", tabIndex=0),
     )
 
 

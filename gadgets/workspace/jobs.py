@@ -5,11 +5,13 @@ replaces the one in progress, and replaces the last result only once it has its 
 """
 
 import logging
+import os
 import pickle
 import secrets
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Literal
@@ -149,7 +151,8 @@ class Jobs:
 
         threading.Thread(target=beat, daemon=True).start()
         try:
-            self._store.put(self._key, f"result:{job_id}", work(progress))
+            with ThreadPoolExecutor(1, initializer=_give_way) as pool:
+                self._store.put(self._key, f"result:{job_id}", pool.submit(work, progress).result())
             is_wanted = self._change(name, job_id, state="idle", result=Result(id=job_id, subject=job.subject))
             if unwanted := (job.result and job.result.id) if is_wanted else job_id:
                 self._store.put(self._key, f"result:{unwanted}", None)
@@ -182,6 +185,12 @@ class Jobs:
 
         self._store.update(self._key, f"job:{name}", rewritten)
         return next(iter(changed), None)
+
+
+def _give_way() -> None:
+    """On Linux this thread, and those that it starts, then run only on idle cores. The heartbeat is not among them."""
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _take_turn(key: str, name: str, store: Store) -> None:

@@ -1,6 +1,8 @@
 """Four people's work from start to finish. Every button and link is reached by focus and pressed by a key."""
 
 import io
+import re
+import textwrap
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 from models.exchange import files
 from models.exchange.sources import Source
 from models.network.tables import Network
-from tests.conftest import REFERENCE
+from tests.conftest import REFERENCE, ROOT
 
 
 @pytest.fixture
@@ -30,7 +32,10 @@ def test_a_designer_builds_a_test_from_nothing(arrive):
     for _ in range(3):
         user.click("Add a skill")
     user.click("Q-matrix", "tab")
-    rows = [f"q{item}\t{int(item % 3 == 0)}\t{int(item % 3 == 1)}\t{int(item % 3 == 2)}\t{item / 4 - 1}" for item in range(8)]
+    rows = [
+        f"q{item}\t{int(item % 3 == 0)}\t{int(item % 3 == 1)}\t{int(item % 3 == 2)}\t{item / 4 - 1}"
+        for item in range(8)
+    ]
     user.paste("Item of a new item", "Item\tskill1\tskill2\tskill3\tBeta\n" + "\n".join(rows))
 
     user.click("Regression", "link")
@@ -122,3 +127,23 @@ def test_a_teacher_goes_from_patterns_to_pests(arrive):
     user.page.get_by_text("± is the Monte Carlo error").wait_for()
     loss = user.page.get_by_role("row", name="LO").locator("td").nth(2).inner_text()
     assert float(loss.split()[0]) == pytest.approx(6.75, abs=0.15)
+
+
+def test_the_tutorial(arrive):
+    page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    block, cases = (textwrap.dedent(own) for own in re.findall(r"```[tc]sv\n(.*?) *```", page, re.DOTALL))
+    user = arrive("network")
+    user.open_example("Empty model")
+    user.click("Q-matrix", "tab")
+    user.paste("Item of a new item", block)
+    user.click("Diagram", "tab")
+    user.click("q4 = Right")
+    assert "EAP +0." in user.page.locator(".canvas svg").text_content()
+    user.click("Compensatory", "link")
+    user.choose("Node", "q4")
+    user.choose("Rule", "Conjunctive")
+    user.click("OK")
+    user.click("Score", "link")
+    user.upload(cases, "class.csv")
+    scores = pd.read_csv(io.BytesIO(user.download("CSV", "link")), index_col="name")
+    assert scores["Algebra.eap"].sort_values().index.tolist() == ["Cy", "Ben", "Ada"]

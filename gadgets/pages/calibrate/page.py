@@ -15,7 +15,7 @@ def _view(screen: Screen) -> Regions:
     review = Review(screen)
     picker = review.picker
     regions = {
-        "page": lambda: bench(None if picker.shows_preview else "detail"),
+        "page": lambda: bench() if picker.shows_preview else bench("detail"),
         "controls": lambda: controls.draw(review),
         "views": lambda: picker.tabs(controls.choose_view(), review.choices.view, _TITLES),
     }

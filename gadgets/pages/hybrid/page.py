@@ -3,12 +3,13 @@
 from contextlib import suppress
 
 from gadgets.components.controls import button, tabs
+from gadgets.components.frames import bench
 from gadgets.components.messages import hint
 from gadgets.pages.hybrid import cutting, diagram, editing, questions, refining, results
 from gadgets.pages.hybrid.study import Study, UnfinishedError
 from gadgets.screen.page import Page, Regions
 from gadgets.screen.screen import Screen
-from gadgets.screen.tree import Child, Element, el, region
+from gadgets.screen.tree import Child, Element, el
 
 MODULES = (cutting, editing, questions, refining, results)
 
@@ -22,7 +23,7 @@ def _view(screen: Screen) -> Regions:
     if not study.saved.nodes:
         return {"page": lambda: _empty(study)}
     return {
-        "page": _frame,
+        "page": lambda: bench("diagram", footer="decision", remarks="refining"),
         "controls": lambda: _controls(study),
         "decision": lambda: questions.footer(study),
         "views": lambda: tabs("Views", questions.choose_view(), study.memory.view, _TITLES),
@@ -30,20 +31,6 @@ def _view(screen: Screen) -> Regions:
         "diagram": lambda: [diagram.draw(study), hint(study.saved.description)],
         "refining": lambda: refining.draw(screen, _result),
     }
-
-
-def _frame() -> Element:
-    return el(
-        "div.bench.three",
-        el("aside.panel.controls", el("div.scroll", region("controls")), region("decision"), aria_label="Controls"),
-        el(
-            "section.panel.results",
-            region("views"),
-            el("div.view", region("result"), role="tabpanel", aria_label="Result"),
-            region("refining"),
-        ),
-        el("aside.panel.structure", region("diagram"), aria_label="The network"),
-    )
 
 
 def _empty(study: Study) -> Element:

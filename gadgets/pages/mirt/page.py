@@ -7,7 +7,7 @@ from gadgets.pages.mirt import actions, controls, fit_results, fitting, results
 from gadgets.pages.mirt.study import Study
 from gadgets.screen.page import Page, Regions
 from gadgets.screen.screen import Screen
-from gadgets.screen.tree import Child, Element, el, region
+from gadgets.screen.tree import Child, el
 
 MODULES = (actions, fit_results, fitting, results)
 
@@ -26,7 +26,7 @@ def _view(screen: Screen) -> Regions:
     if study.memory.view == "fit":
         return _fit_view(study, fitting.Fitting(screen))
     return {
-        "page": _frame,
+        "page": lambda: bench("formula", "posterior", footer="decision"),
         "controls": lambda: controls.draw(study),
         "decision": lambda: controls.footer(study),
         "views": lambda: _views(study),
@@ -39,31 +39,12 @@ def _view(screen: Screen) -> Regions:
 def _fit_view(study: Study, own: fitting.Fitting) -> Regions:
     picker = own.picker
     return {
-        "page": lambda: bench(None if picker.shows_preview else "detail"),
+        "page": lambda: bench() if picker.shows_preview else bench("detail"),
         "controls": lambda: fitting.controls(own),
         "views": lambda: [_views(study), el("div.lesser", picker.tabs(fitting.show_data(), "fit", {"fit": "The fit"}))],
         "result": lambda: preview.draw(picker) if picker.shows_preview else fit_results.draw(own),
         "detail": lambda: fit_results.detail(own),
     }
-
-
-def _frame() -> Element:
-    return el(
-        "div.bench.three",
-        el("aside.panel.controls", el("div.scroll", region("controls")), region("decision"), aria_label="Controls"),
-        el(
-            "section.panel.results",
-            region("views"),
-            el("div.view", region("result"), role="tabpanel", aria_label="Result"),
-        ),
-        el(
-            "aside.panel.readings",
-            region("formula"),
-            region("posterior"),
-            aria_label="Formula and posteriors",
-            tabIndex=0,
-        ),
-    )
 
 
 def _views(study: Study) -> Child:

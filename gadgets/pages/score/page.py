@@ -27,7 +27,7 @@ def _view(screen: Screen) -> Regions:
     scoring = Scoring(screen)
     picker, view = scoring.picker, scoring.choices.view
     regions = {
-        "page": lambda: bench(None if picker.shows_preview else "detail"),
+        "page": lambda: bench() if picker.shows_preview else bench("detail"),
         "controls": lambda: _controls(scoring),
         "views": lambda: picker.tabs(choose_view(), view, _TITLES),
     }

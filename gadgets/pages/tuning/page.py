@@ -2,6 +2,7 @@
 
 from gadgets.components import structure
 from gadgets.components.controls import button, labelled, select, tabs
+from gadgets.components.frames import bench
 from gadgets.components.messages import caution, hint, problem
 from gadgets.pages.tuning import actions, decision, inference, results
 from gadgets.pages.tuning.descriptions import Gadget, editor_for, tunable
@@ -9,7 +10,7 @@ from gadgets.pages.tuning.parameters import ParameterControls
 from gadgets.pages.tuning.tuning import Tuning
 from gadgets.screen.page import Page, Regions
 from gadgets.screen.screen import Screen, address
-from gadgets.screen.tree import Child, Element, el, region
+from gadgets.screen.tree import Child, Element, el
 from models.network.checks import cautions
 from models.network.distributions import DiBello
 from models.network.formulas import formula_lines
@@ -32,7 +33,7 @@ def _view(screen: Screen) -> Regions:
         return {"page": _empty}
     tuning = Tuning(screen)
     return {
-        "page": _frame,
+        "page": lambda: bench("inference", controls=("node", "controls"), footer="decision", remarks="remarks"),
         "node": lambda: _node_choice(tuning),
         "controls": lambda: _controls(tuning),
         "decision": lambda: decision.footer(screen, tuning.name, actions.ok(), actions.cancel()),
@@ -41,25 +42,6 @@ def _view(screen: Screen) -> Regions:
         "remarks": lambda: _remarks(tuning),
         "inference": lambda: inference.draw(tuning),
     }
-
-
-def _frame() -> Element:
-    return el(
-        "div.bench.three",
-        el(
-            "aside.panel.controls",
-            el("div.scroll", region("node"), region("controls")),
-            region("decision"),
-            aria_label="Controls",
-        ),
-        el(
-            "section.panel.results",
-            region("views"),
-            el("div.view", region("result"), role="tabpanel", aria_label="Result"),
-            region("remarks"),
-        ),
-        el("aside.panel.readings", region("inference"), aria_label="Inference", tabIndex=0),
-    )
 
 
 def _empty() -> Element:
