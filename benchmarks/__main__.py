@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, exchange, hybrid, ising, load, mirt, network, patterns, scoring, tuning
+from benchmarks import commands, exchange, growth, hybrid, ising, load, mirt, network, patterns, scoring, tuning
 from benchmarks.harness import ACED
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "scoring": scoring,
     "exchange": exchange,
     "commands": commands,
+    "growth": growth,
     "load": load,
 }
 
