@@ -1,13 +1,24 @@
 # Web, worker and Redis: `docker compose up --build`. More workers: `--scale worker=3`.
+x-settings: &settings
+  THETALAB_REDIS_URL: redis://redis:6379
+  THETALAB_HOSTS: ${THETALAB_HOSTS:-localhost}
+  # Redis holds everything in memory.
+  THETALAB_TOTAL_MB: ${THETALAB_TOTAL_MB:-2000}
+  THETALAB_WORKSPACE_MB: ${THETALAB_WORKSPACE_MB:-500}
+  THETALAB_UPLOAD_MB: ${THETALAB_UPLOAD_MB:-200}
+  # These come from the shell, if they are set there.
+  THETALAB_PREFIX:
+  THETALAB_KEEP_DAYS:
+  THETALAB_WEB_WORKERS:
+  THETALAB_JOBS:
+
 services:
   web:
     build: .
     ports: ["${THETALAB_PORT:-127.0.0.1:8050}:8050"]
     environment:
-      THETALAB_REDIS_URL: redis://redis:6379
+      <<: *settings
       THETALAB_JOBS: 0
-      # Redis holds everything in memory.
-      THETALAB_TOTAL_MB: &total ${THETALAB_TOTAL_MB:-2000}
     depends_on: &redis
       redis: {condition: service_healthy}
     restart: unless-stopped
@@ -15,9 +26,7 @@ services:
   worker:
     build: .
     command: [thetalab, worker]
-    environment:
-      THETALAB_REDIS_URL: redis://redis:6379
-      THETALAB_TOTAL_MB: *total
+    environment: *settings
     healthcheck: {disable: true}
     depends_on: *redis
     restart: unless-stopped

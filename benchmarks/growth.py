@@ -57,7 +57,7 @@ def _pages(page: Page, model: Path, cases: Path, data: Path) -> dict[str, float]
 
 
 def run() -> None:
-    columns = []
+    columns: list[dict[str, float]] = []
     with serving(SERVE) as ours, chromium() as browser:
         # The first round loads what the server loads on demand, and is not reported.
         for items, rows in (_SIZES[0], *_SIZES):

@@ -131,3 +131,15 @@ def test_nothing_goes_before_the_date_that_was_given(store, monkeypatch):
             patch.setattr(time, "time", lambda when=when: when)
             store.sweep()
         assert sorted(store.workspaces()) == left
+
+
+def test_a_claim_that_arrives_twice_keeps_the_upload_and_one_that_never_does_frees_its_room(store, monkeypatch):
+    workspace = Workspaces(store, TUTORIAL).open("key")
+    claimed, _ = (workspace.tables.receive(io.BytesIO(b"a,b\n0,1\n" * 1000), 8000) for _ in range(2))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: workspace.tables.claim(claimed, "data.csv"), range(4)))
+    before, later = workspace.used_bytes, time.time() + 4000
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert Workspaces(store, TUTORIAL).open("key").used_bytes == before - 8000
+    with workspace.tables.current("lsat").file() as path:
+        assert path.stat().st_size == 8000

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from gadgets.components.controls import button
-from gadgets.components.messages import alert, problem
+from gadgets.components.messages import alert, hint, problem
 from gadgets.screen.page import Bound, action
 from gadgets.screen.screen import Screen
 from gadgets.screen.tree import Child, el
@@ -33,6 +33,10 @@ def job_control(screen: Screen, name: str, subject: str, label: str, start: Boun
     if not (job.is_active and is_ours):
         return [
             el("div.row.job", *options, button(label, start, "primary")),
+            job.is_active
+            and el(
+                "div.row", hint("A run on earlier data is still going."), button("Cancel it", cancel(name), "quiet")
+            ),
             job.state == "failed" and is_ours and alert(job.failure),
             problem(screen, PLACE),
         ]

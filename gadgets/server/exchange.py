@@ -15,6 +15,7 @@ from gadgets.screen.page import BANNER, Action
 from gadgets.screen.screen import Screen, address
 from gadgets.screen.tab import Tab
 from gadgets.screen.tree import Child, el
+from gadgets.workspace.store import UnreachableError
 from gadgets.workspace.workspace import ConflictError, Workspace
 from models.errors import ThetalabError
 
@@ -83,6 +84,8 @@ def _run(screen: Screen, step: Action, arguments: list[Any], *, is_stale: bool) 
         tab.problems = {place: text for place, text in tab.problems.items() if place not in (step.place, BANNER)}
     try:
         step.run(screen, *arguments)
+    except UnreachableError:
+        raise
     except ThetalabError as error:
         tab.problems[step.place] = str(error)
     except Exception:
@@ -98,6 +101,8 @@ def _json(value: object) -> bytes:
 def _drawn(draw: Callable[[], Child], held: str | None) -> dict[str, str]:
     try:
         content = draw()
+    except UnreachableError:
+        raise
     except ThetalabError as error:
         content = alert(str(error))
     except Exception:

@@ -13,13 +13,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
 
 from gadgets.workspace.queue import queue_of
-from gadgets.workspace.store import Changes, Store, StoreError
+from gadgets.workspace.store import Changes, Store, StoreError, UnreachableError
 from models.errors import ThetalabError
 from models.progress import Progress
 
@@ -29,6 +28,7 @@ MOST_WAITING = 100
 MOST_IN_A_WORKSPACE = 2
 _BEAT_SECONDS = 0.25
 SILENT_SECONDS = 15
+_STORING_SECONDS = 120
 _DIED = (
     "The job stopped without finishing: its worker ran out of memory, was shut down, or lost the store. Run it again."
 )
@@ -53,8 +53,6 @@ class Job(BaseModel):
     """When it last gave a sign of life."""
     failure: str = ""
     result: Result | None = None
-    is_queued: bool = False
-    """Whether the queue holds a turn for this name. A job that replaces a waiting one takes over its turn."""
 
     @property
     def is_active(self) -> bool:
@@ -74,41 +72,42 @@ class Jobs:
         others = [own.removeprefix("job:") for own in self._store.names(self._key) if own.startswith("job:")]
         if sum(self.status(other).is_active for other in others if other != name) >= MOST_IN_A_WORKSPACE:
             raise ThetalabError(f"You already have {MOST_IN_A_WORKSPACE} jobs in progress. Wait for one, or cancel it.")
-        has_turn = self._job(name).is_queued and len(queue) > 0
-        if not has_turn and len(queue) >= MOST_WAITING:
+        if len(turns := queue.turns()) >= MOST_WAITING and (self._key, name) not in turns:
             queue.wake()
             raise ThetalabError(f"The server already has {MOST_WAITING} jobs waiting. Try again in a few minutes.")
-        self._store.put(self._key, f"work:{name}", pickle.dumps((job_id := secrets.token_hex(8), work)))
-        job = self._change(
-            name, None, id=job_id, subject=subject, state="waiting", done=0, total=0, values=[], failure=""
-        )
-        if not (has_turn and job and job.is_queued):
-            self._change(name, job_id, is_queued=True)
-            queue.add(partial(_take_turn, self._key, name))
+        job_id = secrets.token_hex(8)
+        fresh = {
+            "id": job_id,
+            "subject": subject,
+            "state": "waiting",
+            "done": 0,
+            "total": 0,
+            "values": [],
+            "failure": "",
+        }
+        self._change(name, None, lambda _: {f"work:{name}": pickle.dumps((job_id, work))}, **fresh)
+        # A job that replaces a waiting one takes over its turn, so that no workspace can fill the queue.
+        if (self._key, name) not in queue.turns():
+            queue.add(_take_turn, self._key, name)
+        queue.wake()
 
     def take_turn(self, name: str) -> None:
         """In the worker."""
         taken: list[bytes | None] = []
 
-        def changes() -> Changes:
-            job, taken[:] = self._job(name), [self._store.entry(self._key, f"work:{name}")]
-            if not job.id and not job.is_queued:
-                return {}
-            return {
-                f"job:{name}": job.model_copy(update={"is_queued": False}).model_dump_json().encode(),
-                f"work:{name}": None,
-            }
+        def take(content: bytes | None) -> None:
+            taken[:] = [content]
 
-        self._store.change(self._key, changes)
+        self._store.update(self._key, f"work:{name}", take)
         if taken[0]:
             self._perform(name, *pickle.loads(taken[0]))
 
     def cancel(self, name: str) -> None:
-        self._change(name, None, id="", state="idle")
+        self._change(name, None, lambda _: {f"work:{name}": None}, id="", state="idle")
 
     def status(self, name: str) -> Job:
         job = self._job(name)
-        if job.state == "waiting" and len(queue := queue_of(self._store)):
+        if job.state == "waiting" and (self._key, name) in (queue := queue_of(self._store)).turns():
             queue.wake()
             self._change(name, job.id)
         elif job.is_active and time.time() - job.heard > SILENT_SECONDS:
@@ -152,10 +151,7 @@ class Jobs:
         threading.Thread(target=beat, daemon=True).start()
         try:
             with ThreadPoolExecutor(1, initializer=_give_way) as pool:
-                self._store.put(self._key, f"result:{job_id}", pool.submit(work, progress).result())
-            is_wanted = self._change(name, job_id, state="idle", result=Result(id=job_id, subject=job.subject))
-            if unwanted := (job.result and job.result.id) if is_wanted else job_id:
-                self._store.put(self._key, f"result:{unwanted}", None)
+                self._finish(name, Result(id=job_id, subject=job.subject), pool.submit(work, progress).result())
         except _CancelledError:
             pass
         except ThetalabError as error:
@@ -171,19 +167,30 @@ class Jobs:
     def _job(self, name: str) -> Job:
         return Job.model_validate_json(self._store.entry(self._key, f"job:{name}") or b"{}")
 
-    def _change(self, name: str, job_id: str | None, /, **fields: object) -> Job | None:
+    def _finish(self, name: str, result: Result, content: bytes) -> None:
+        """The new result takes the old one's place in one step, which waits out a restart of the store."""
+
+        def exchanged(job: Job) -> Changes:
+            return ({f"result:{job.result.id}": None} if job.result else {}) | {f"result:{result.id}": content}
+
+        for _ in range(_STORING_SECONDS):
+            with suppress(UnreachableError):
+                self._change(name, result.id, exchanged, state="idle", result=result)
+                return
+            time.sleep(1)
+
+    def _change(
+        self, name: str, job_id: str | None, also: Callable[[Job], Changes] = lambda _: {}, /, **fields: object
+    ) -> Job | None:
         """Gives the job as it then is. With an id, nothing changes unless that is still the job of this name."""
         changed: list[Job] = []
 
-        def rewritten(content: bytes | None) -> bytes | None:
-            job = Job.model_validate_json(content or b"{}")
-            changed.clear()
-            if job_id not in (None, job.id):
-                return content
-            changed.append(job.model_copy(update=fields | {"heard": time.time()}))
-            return changed[0].model_dump_json().encode()
+        def changes() -> Changes:
+            job = self._job(name)
+            changed[:] = [job.model_copy(update=fields | {"heard": time.time()})] * (job_id in (None, job.id))
+            return {**also(job), f"job:{name}": changed[0].model_dump_json().encode()} if changed else {}
 
-        self._store.update(self._key, f"job:{name}", rewritten)
+        self._store.change(self._key, changes)
         return next(iter(changed), None)
 
 
@@ -193,5 +200,5 @@ def _give_way() -> None:
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
-def _take_turn(key: str, name: str, store: Store) -> None:
+def _take_turn(store: Store, key: str, name: str) -> None:
     Jobs(store, key).take_turn(name)

@@ -116,7 +116,7 @@ class LocalStore(Store):
     def upload_file(self, workspace: str, token: str) -> Iterator[Path]:
         yield self._upload_path(workspace, token)
 
-    def _drop_upload(self, workspace: str, token: str) -> None:
+    def drop_upload(self, workspace: str, token: str) -> None:
         path = self._upload_path(workspace, token)
         path.unlink(missing_ok=True)
         with suppress(OSError):

@@ -32,20 +32,19 @@ class Queue:
     def __init__(self, store: Store) -> None:
         with _reaching():
             self._huey = store.queue()
-        self._task = self._huey.task(name="job")(lambda work: work(store))
+        self._task = self._huey.task(name="job")(lambda perform, *turn: perform(store, *turn))
         self._folder = store.folder if isinstance(store, LocalStore) else settings().data_dir.absolute()
         self._worker: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
-    def add(self, work: Callable[[Store], None]) -> None:
-        """`work` must be something that can be pickled."""
+    def add(self, perform: Callable[[Store, str, str], None], workspace: str, name: str) -> None:
         with _reaching():
-            self._task(work)
-        self.wake()
+            self._task(perform, workspace, name)
 
-    def __len__(self) -> int:
+    def turns(self) -> list[tuple[str, str]]:
+        """Of the workspaces and jobs that are waiting."""
         with _reaching():
-            return int(self._huey.pending_count())
+            return [task.args[1:] for task in self._huey.pending()]
 
     def wake(self) -> None:
         """Start a worker unless this process already has one, or is to have none. It ends when this process does."""

@@ -11,7 +11,7 @@ from huey import Huey, RedisHuey
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
-from gadgets.workspace.store import STORE_VERSION, Changes, Store, StoreError, unstored
+from gadgets.workspace.store import STORE_VERSION, Changes, Store, UnreachableError, unstored
 
 # A later version of the store has keys of its own, and cannot be mistaken for this one.
 _KEYS = f"thetalab:{STORE_VERSION}:"
@@ -23,7 +23,9 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except (redis.ConnectionError, redis.TimeoutError):
-        raise StoreError("The server cannot reach its store just now. What was confirmed is safe: try again.") from None
+        raise UnreachableError(
+            "The server cannot reach its store just now. What was confirmed is safe: try again."
+        ) from None
     except redis.RedisError as error:
         raise unstored(type(error).__name__) from None
 
@@ -86,7 +88,7 @@ class RedisStore(Store):
                 file.writelines(self._call("hget", key, place) or b"" for place in range(self._call("hlen", key)))
             yield path
 
-    def _drop_upload(self, workspace: str, token: str) -> None:
+    def drop_upload(self, workspace: str, token: str) -> None:
         self._call("unlink", _upload_key(workspace, token))
 
     def queue(self) -> Huey:

@@ -30,6 +30,10 @@ class StoreError(ThetalabError):
     pass
 
 
+class UnreachableError(StoreError):
+    """Worth trying again: a tab sends its whole request anew."""
+
+
 class FullError(StoreError):
     pass
 
@@ -59,7 +63,7 @@ class Store(ABC):
     def queue(self) -> Huey: ...
 
     @abstractmethod
-    def _drop_upload(self, workspace: str, token: str) -> None: ...
+    def drop_upload(self, workspace: str, token: str) -> None: ...
 
     @abstractmethod
     def _length(self, workspace: str, name: str) -> int: ...
@@ -90,7 +94,7 @@ class Store(ABC):
         self._transact(workspace, counted)
         for name, content in changes.items():
             if name.startswith(UPLOAD) and content is None:
-                self._drop_upload(workspace, name.removeprefix(UPLOAD))
+                self.drop_upload(workspace, name.removeprefix(UPLOAD))
 
     def used_bytes(self, workspace: str) -> int:
         return int(self.entry(workspace, _BYTES) or 0)

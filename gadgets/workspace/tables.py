@@ -115,7 +115,14 @@ class Tables:
             with suppress(StoreError):
                 store.put(self._key, UPLOAD + token, None)
             raise
+        # The workspace may have been deleted meanwhile.
+        if store.entry(self._key, UPLOAD + token) is None:
+            store.drop_upload(self._key, token)
         return token
+
+    def release_abandoned(self) -> None:
+        if self._abandoned():
+            self._store.change(self._key, self._abandoned)
 
     def _abandoned(self) -> Changes:
         current = _parsed(self._store.entry(self._key, _ENTRY)).upload
@@ -153,6 +160,8 @@ class Tables:
     def _replace(self, upload: Upload | None) -> None:
         def changes() -> Changes:
             stored = _parsed(self._store.entry(self._key, _ENTRY))
+            if upload and stored.upload and stored.upload.token == upload.token:
+                return {}
             replaced, stored.upload = stored.upload, upload
             stored.readings.pop(replaced.token if replaced else "", None)
             return {_ENTRY: stored.packed()} | ({UPLOAD + replaced.token: None} if replaced else {})

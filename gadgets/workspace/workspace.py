@@ -114,6 +114,8 @@ class Workspaces:
             if time.time() - self._swept > _SWEEP_SECONDS:
                 self._swept = time.time()
                 self.store.sweep()
+                for other in self.store.workspaces():
+                    Tables(self.store, other).release_abandoned()
 
     def network(self, digest: str, load: Callable[[], Model]) -> Network:
         with self._lock:
