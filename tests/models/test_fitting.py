@@ -44,16 +44,15 @@ def test_parameters_that_the_targets_leave_free_stay_put():
     assert (fitted.alphas, fitted.transitions["PartialCredit"].beta) == (PARTIAL3.distribution.alphas, 0)
 
 
-def test_weighted_fit_maximises_the_likelihood_of_counts():
+def test_noisy_shares_get_the_nearest_table():
     counts = np.random.default_rng(1).poisson(np.array(CPTTOOLS["partial3"]) * np.arange(5, 50, 5)[:, None]) + 0.1
-    design = Design(PARTIAL3, PARENTS)
+    design, shares = Design(PARTIAL3, PARENTS), counts / counts.sum(axis=1, keepdims=True)
 
     def loss(values):
-        return -(counts * np.log(design.probabilities(design.effective_thetas(values), values))).sum()
+        return -(shares * np.log(design.probabilities(design.effective_thetas(values), values))).sum()
 
     best = minimize(loss, design.values, method="Nelder-Mead", options={"xatol": 1e-8, "fatol": 1e-10})
-    totals = counts.sum(axis=1)
-    fitted = fit(PARTIAL3, PARENTS, counts / totals[:, None], totals)
+    fitted = fit(PARTIAL3, PARENTS, shares)
     np.testing.assert_allclose(Design(fitted, PARENTS).values, best.x, atol=1e-4)
 
 
