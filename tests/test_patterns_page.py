@@ -35,12 +35,12 @@ def test_only_the_current_file_is_kept_and_a_bad_one_changes_nothing(tmp_path):
     assert "3 rows of 3 items" in shown
     assert [path.read_text() for path in (tmp_path / "uploads/key").iterdir()] == [SMALL]
     assert "LSAT" in visitor.do(actions.remove("lsat", visitor.workspace.tables.current("lsat").source))
-    assert not list((tmp_path / "uploads/key").iterdir())
+    assert not list((tmp_path / "uploads").glob("*/*"))
 
 
 def test_an_upload_belongs_to_its_workspace(tmp_path):
     visitor = Visitor(tmp_path, example("tutorial"))
-    token = visitor.workspaces.open("other").tables.receive(io.BytesIO(SMALL.encode()))
+    token = visitor.workspaces.open("other").tables.receive(io.BytesIO(SMALL.encode()), len(SMALL))
     for wanted in (token, f"../other/{token}"):
         with pytest.raises(DataError, match="did not arrive"):
             visitor.workspace.tables.claim(wanted, "x.csv")
