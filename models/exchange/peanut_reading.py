@@ -163,11 +163,13 @@ class _Project:
         skills = {table.source: self._skills(table) for table in self._tables if table.kind in ("Omega", "Q")}
         groups = [(_Key(self._hub, row.name("Node")), [row], True) for _, row in self._of("Omega")]
         groups += [(key, rows, False) for key, rows in self._grouped("Q", "Node").items()]
+        all_hubs = set(self._hubs.values())
         for wanted, rows, is_omega in groups:
             found = None
             with _at(rows[0], self._notes):
-                hubs = [key.net for key in self._keys.get(wanted.node, ()) if key.net in self._hubs.values()]
-                if is_omega and hubs[1:]:
+                namesakes = self._keys.get(wanted.node, ()) if is_omega else ()
+                hubs = [key.net for key in namesakes if key.net in all_hubs]
+                if hubs[1:]:
                     raise CellError(
                         rows[0], "Node", f"this skill is in the hubs {quoted(hubs)}. Open one hub at a time."
                     )
