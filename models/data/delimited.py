@@ -107,21 +107,18 @@ def _columns(
     # One more, for rows further down that end in a separator.
     width = max([len(heading.names), *map(len, top)]) + 1
     check_shape(lines - heading.skipped, width - 1)
-    varieties = [len({row[place] for row in top if place < len(row)}) for place in range(width)]
-    # pandas makes numbers of a column's categories if it can, and 007 would become 7. One word among them prevents
-    # that, so the header is read as a row. So does an unusual decimal mark, but at more than twice the time.
-    has_guard = heading.row == heading.skipped > 0 and not options["chunksize"] and all(map(_is_word, heading.names))
+    seen = [{row[place] for row in top if place < len(row)} for place in range(width)]
     with _complaints():
         found = pd.read_csv(
             source,
             compression=None,
-            skiprows=heading.skipped - has_guard,
-            decimal="." if has_guard else "\x01",
+            skiprows=heading.skipped,
+            # pandas makes numbers of a column's categories, and 007 would become 7, unless the decimal mark is unusual.
+            decimal="\x01",
             sep=r"\s+" if separator == " " else separator,
             names=range(width),
             index_col=False,
-            # Categories are quickest, but for identifiers, which they would sort.
-            dtype={place: "category" if variety < HEAD_ROWS / 4 else str for place, variety in enumerate(varieties)},
+            dtype={place: "category" if _suits_categories(own) else str for place, own in enumerate(seen)},
             na_filter=False,
             skipinitialspace=True,
             **options,
@@ -132,11 +129,12 @@ def _columns(
             frame = next(frames, None)
         if frame is None:
             return
-        yield [Column.of("", values) for _, values in frame.iloc[int(has_guard) :].items()]
+        yield [Column.of("", values) for _, values in frame.items()]
 
 
-def _is_word(name: str) -> bool:
-    return not re.fullmatch(r"[\d\s.e+-]+|\s*(true|false|[+-]?inf(inity)?)\s*", name, re.IGNORECASE)
+def _suits_categories(seen: set[str]) -> bool:
+    """Categories are quickest, but they would sort identifiers, and lose how true and false were spelt."""
+    return len(seen) < HEAD_ROWS / 4 and {"true", "false"}.isdisjoint(cell.strip().casefold() for cell in seen)
 
 
 @contextmanager

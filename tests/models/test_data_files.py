@@ -227,3 +227,9 @@ def test_any_text_gives_items_or_a_message(tmp_path_factory, text, extension):
     except DataError as error:
         outcome = str(error)
     assert outcome == {0, 1} or outcome.endswith((".", "?"))
+
+
+@pytest.mark.parametrize("typed", [["007", "08"], ["True", "false"], ["1.50", "1e3"]])
+def test_cells_keep_their_spelling(read, typed):
+    sheet = read("a,b\n" + "".join(f"{cell},1\n" for cell in typed))
+    assert [sheet.columns[0].cell(row) for row in range(2)] == typed
