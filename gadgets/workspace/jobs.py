@@ -93,14 +93,15 @@ class Jobs:
 
     def take_turn(self, name: str) -> None:
         """In the worker."""
-        taken: list[bytes | None] = []
+        taken: bytes | None = None
 
         def take(content: bytes | None) -> None:
-            taken[:] = [content]
+            nonlocal taken
+            taken = content
 
         self._store.update(self._key, f"work:{name}", take)
-        if taken[0]:
-            self._perform(name, *pickle.loads(taken[0]))
+        if taken:
+            self._perform(name, *pickle.loads(taken))
 
     def cancel(self, name: str) -> None:
         self._change(name, None, lambda _: {f"work:{name}": None}, id="", state="idle")
@@ -183,15 +184,16 @@ class Jobs:
         self, name: str, job_id: str | None, also: Callable[[Job], Changes] = lambda _: {}, /, **fields: object
     ) -> Job | None:
         """Gives the job as it then is. With an id, nothing changes unless that is still the job of this name."""
-        changed: list[Job] = []
+        changed: Job | None = None
 
         def changes() -> Changes:
+            nonlocal changed
             job = self._job(name)
-            changed[:] = [job.model_copy(update=fields | {"heard": time.time()})] * (job_id in (None, job.id))
-            return {**also(job), f"job:{name}": changed[0].model_dump_json().encode()} if changed else {}
+            changed = job.model_copy(update=fields | {"heard": time.time()}) if job_id in (None, job.id) else None
+            return {**also(job), f"job:{name}": changed.model_dump_json().encode()} if changed else {}
 
         self._store.change(self._key, changes)
-        return next(iter(changed), None)
+        return changed
 
 
 def _give_way() -> None:
